@@ -1,0 +1,36 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    misspell:
+      locale: UK
+      mode: restricted
+    staticcheck:
+      # QF1001 rewrites !(low <= x && x <= high), which is there to catch NaN.
+      checks: [all, -QF1001]
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [roadforce]

@@ -1,0 +1,94 @@
+// Package road learns what the road adds to a vehicle's acceleration.
+//
+// A Recorder cuts a drive into experiences, which vehicles share. A Survey lays the
+// experiences near a path along it, fits the road together with each vehicle's
+// calibration, and returns a Profile. docs/map.md gives the mathematics.
+package road
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/vehicle"
+)
+
+// Limits of one experience.
+const (
+	MaxSamples = 1024
+	MaxBytes   = 256 << 10
+	// TileMargin is how far, in metres, an experience may stray from its tile. It keeps
+	// a road that runs along a border from being cut to shreds.
+	TileMargin = 25.0
+	// WorstAccuracy is the largest error of a fix, in metres, that still tells one road from the next.
+	WorstAccuracy = 15.0
+)
+
+// ID is the SHA-256 of an experience's bytes.
+type ID [sha256.Size]byte
+
+func (id ID) String() string { return hex.EncodeToString(id[:]) }
+
+// Sample is one stretch of a pass, about a cell long. Unknown values are NaN.
+type Sample struct {
+	// Time is when the stretch ended, in seconds since the experience began.
+	Time float64
+	// At is where it ended.
+	At geo.Point
+
+	// The rest are means over the stretch.
+	WheelSpeed  float64 // m/s, as the sensor read it
+	GroundSpeed float64 // m/s, from the fixes
+	Throttle    float64 // 0 to 1
+	Brake       float64 // 0 to 1
+	RPM         float64
+	Power       float64 // W
+}
+
+// Header says who had an experience, and when.
+type Header struct {
+	// Spec is the data sheet that the vehicle had then, so an experience needs nothing
+	// else to be read, whatever has changed since.
+	Spec        vehicle.Spec        `json:"spec"`
+	Calibration vehicle.Calibration `json:"calibration"`
+	// Trip names one run of the daemon or one log, and Part counts its experiences.
+	// Consecutive parts follow on without a break.
+	Trip string `json:"trip"`
+	Part int    `json:"part"`
+	// Start is Unix time, or 0 if the trip is undated.
+	Start float64 `json:"t,omitempty"`
+	// Accuracy is the standard deviation of the positions on each axis, in metres.
+	Accuracy float64 `json:"accuracy_m"`
+}
+
+// Experience is one pass through one map tile. It is immutable: only New and Decode
+// make one, and nothing may change it afterwards.
+type Experience struct {
+	Header
+	Samples []Sample
+
+	tile    geo.Tile
+	id      ID
+	encoded []byte
+}
+
+// ID identifies the experience.
+func (e *Experience) ID() ID { return e.id }
+
+// Bytes returns the JSON that is stored and shared.
+func (e *Experience) Bytes() []byte { return e.encoded }
+
+// Vehicle is the id of the vehicle that had the experience.
+func (e *Experience) Vehicle() string { return e.Spec.ID }
+
+// Tile is where the experience began. It stays within TileMargin of there.
+func (e *Experience) Tile() geo.Tile { return e.tile }
+
+// Compare orders experiences from the oldest to the newest, with undated ones first.
+// The order is total, so it is the same on every vehicle.
+func (e *Experience) Compare(other *Experience) int {
+	return cmp.Or(cmp.Compare(e.Start, other.Start), cmp.Compare(e.Trip, other.Trip),
+		cmp.Compare(e.Part, other.Part), bytes.Compare(e.id[:], other.id[:]))
+}

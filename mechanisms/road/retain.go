@@ -1,0 +1,86 @@
+package road
+
+import (
+	"math"
+	"slices"
+
+	"roadforce/mechanisms/geo"
+)
+
+const (
+	// keptPasses is how many of a vehicle's newest passes are kept at each place. It is
+	// more than a fit uses, so that what was dropped, and when, does not show in the map.
+	keptPasses = passesPerVehicle + 2
+	// MaxPerTile bounds what is kept of one vehicle in one tile, however many roads it holds.
+	MaxPerTile = 256
+)
+
+const passesPerVehicle = 6
+
+// Superseded returns those of one vehicle's experiences in one tile that need not be kept,
+// because it has since driven every part of them often enough, in the same direction.
+// Lapping one road therefore never pushes out the only pass over another.
+func Superseded(experiences []*Experience) []*Experience {
+	if len(experiences) <= keptPasses {
+		return nil
+	}
+	newestFirst := slices.SortedFunc(slices.Values(experiences), func(a, b *Experience) int { return b.Compare(a) })
+	var kept, dropped []*Experience
+	for _, e := range newestFirst {
+		if len(kept) == MaxPerTile || (len(kept) >= keptPasses && covered(e, kept)) {
+			dropped = append(dropped, e)
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	return dropped
+}
+
+// covered tells whether keptPasses of the newer experiences go by each of a few places along e.
+func covered(e *Experience, newer []*Experience) bool {
+	const probes = 24
+	n := len(e.Samples)
+	stride := (n + probes - 1) / probes
+	for i := stride / 2; i < n; i += stride {
+		at, heading := e.Samples[i].At, headingAt(e.Samples, i, e.Accuracy)
+		passes := 0
+		for _, other := range newer {
+			if passes < keptPasses && other.goesBy(at, heading, e.Accuracy) {
+				passes++
+			}
+		}
+		if passes < keptPasses {
+			return false
+		}
+	}
+	return true
+}
+
+// goesBy tells whether e passes a place in a direction, for all that the fixes can tell.
+func (e *Experience) goesBy(at geo.Point, heading geo.Heading, accuracy float64) bool {
+	for i := 1; i < len(e.Samples); i++ {
+		here := e.Samples[i].At
+		stride := here.Distance(e.Samples[i-1].At)
+		if here.Distance(at) < 1.5*stride+2*math.Hypot(accuracy, e.Accuracy) &&
+			(!heading.Known() || headingAt(e.Samples, i, e.Accuracy).Cos(heading) > sameWay) {
+			return true
+		}
+	}
+	return false
+}
+
+// sameWay is the cosine of the widest angle, 35°, at which two passes are on one road.
+const sameWay = 0.82
+
+// headingAt is the direction of travel at sample i, taken over enough ground that the
+// jitter of the fixes does not turn it. It is unknown where the vehicle stood.
+func headingAt(samples []Sample, i int, accuracy float64) geo.Heading {
+	const widest = 16
+	for reach := 1; reach <= widest; reach *= 2 {
+		from, to := samples[max(0, i-reach)].At, samples[min(len(samples)-1, i+reach)].At
+		if from.Distance(to) > 2*accuracy {
+			return from.Toward(to)
+		}
+	}
+	return geo.Heading{}
+}

@@ -4,9 +4,13 @@
 package config
 
 import (
-	"errors"
+	"cmp"
+	"math"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
 
-	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -20,6 +24,8 @@ type Config struct {
 	Control Control
 	// Rig is nil unless a rig stands in for the hardware.
 	Rig *Rig
+
+	lines lines
 }
 
 // Fleet says whom the vehicle shares the road with.
@@ -57,14 +63,94 @@ type Control struct {
 // Rig is the link to a simulator or a test bench.
 type Rig struct{ Socket string }
 
-// Load reads the configuration at path.
-func Load(path string) (*Config, error) { return nil, errors.ErrUnsupported }
+// schema lists every table and its keys.
+var schema = map[string][]string{
+	"vehicle": append([]string{
+		"id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s",
+	}, engineKeys()...),
+	"fleet":   {"name", "broker"},
+	"map":     {"dir", "cell_m"},
+	"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
+	"rig":     {"socket"},
+}
 
-// Route reads the configured route, or returns nil if there is none.
-func (c *Config) Route() (*geo.Route, error) { return nil, errors.ErrUnsupported }
+// Load reads the configuration at path, with its engine maps but without its route.
+func Load(path string) (*Config, error) {
+	doc, err := parse(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{Path: path, lines: doc.lines}
+	c.Control = readControl(doc.section("control"))
+	c.Vehicle = readVehicle(doc.section("vehicle"), c.Control.Mode)
+	c.Fleet = readFleet(doc.section("fleet"))
+	c.Map = readMap(doc.section("map"))
+	c.Rig = readRig(doc.section("rig"))
+	if doc.err != nil {
+		return nil, doc.err
+	}
+	return c, nil
+}
 
-// ThrottleModel returns nil if the engine can turn a throttle into force.
-func (c *Config) ThrottleModel() error { return errors.ErrUnsupported }
+func readControl(s section) Control {
+	const (
+		slowestDrive = 5    // Hz; any slower, and a tick outlasts a typical actuator's lag
+		leastLimit   = 0.01 // a limit below this is a slip, and the vehicle would never move
+		mostJerk     = 1e4  // m/s³: MaxAccel within one tick at 50 Hz
+	)
+	unset := math.Inf(1)
+	c := Control{
+		Mode:      Mode(s.choice("mode", string(Observe), string(Observe), string(Drive))),
+		RoutePath: s.path("route", ""),
+		Rate:      s.number("rate_hz", 50, 1, 1000),
+		MaxSpeed:  s.number("max_speed_m_s", unset, leastLimit, vehicle.MaxSpeed),
+		MaxAccel:  s.number("max_accel_m_s2", unset, leastLimit, vehicle.MaxAccel),
+		MaxDecel:  s.number("max_decel_m_s2", unset, leastLimit, vehicle.MaxAccel),
+		MaxJerk:   s.number("max_jerk_m_s3", unset, leastLimit, mostJerk),
+	}
+	if c.Mode == Drive && c.Rate < slowestDrive {
+		s.fail("rate_hz", "rate_hz is %g, and driving needs at least %d", c.Rate, slowestDrive)
+	}
+	return c
+}
 
-// LoadRoute reads a route from a CSV file.
-func LoadRoute(path string) (*geo.Route, error) { return nil, errors.ErrUnsupported }
+func readFleet(s section) *Fleet {
+	if !s.present() {
+		return nil
+	}
+	s.need("broker", "to reach the other vehicles; leave out [fleet] to run alone")
+	return &Fleet{Name: s.name("name", "default"), Broker: readBroker(s)}
+}
+
+// readBroker never repeats the URL in an error, in case there is a secret in it.
+func readBroker(s section) string {
+	const mqttPort = "1883" // as registered with IANA
+	text := s.text("broker", "")
+	if strings.Contains(text, "@") {
+		s.fail("broker", "broker must not hold a user name or a password")
+		return ""
+	}
+	u, err := url.Parse(text)
+	if err != nil || (u.Scheme != "tcp" && u.Scheme != "mqtt") || u.Hostname() == "" ||
+		!strings.EqualFold(strings.TrimSuffix(text, "/"), u.Scheme+"://"+u.Host) {
+		s.fail("broker", `broker must have the form "tcp://host:port"`)
+		return ""
+	}
+	port := cmp.Or(u.Port(), mqttPort)
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		s.fail("broker", "broker's port must be from 1 to 65535")
+	}
+	return "tcp://" + net.JoinHostPort(u.Hostname(), port)
+}
+
+func readMap(s section) Map {
+	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50)}
+}
+
+func readRig(s section) *Rig {
+	if !s.present() {
+		return nil
+	}
+	s.need("socket", "to reach the rig")
+	return &Rig{Socket: s.path("socket", "")}
+}

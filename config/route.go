@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors/table"
+)
+
+// Limits of a route, above a day's drive recorded ten times a second.
+const (
+	maxRouteBytes  = 256 << 20
+	maxRoutePoints = 1_000_000
+	maxRouteLength = 2000e3 // m
+	// maxRouteStep is longer than any straight that someone would draw with two points.
+	maxRouteStep = 20e3 // m
+)
+
+// routeColumns are the latitude, the longitude and the speed, of which the last is optional.
+var routeColumns = [3]table.Quantity{
+	table.Latitude,
+	table.Longitude,
+	{Names: []string{"speed", "targetspeed", "velocity", "v"}, Units: table.SpeedUnits},
+}
+
+// Route reads the configured route, or returns nil if there is none. To be driven, a
+// route needs speeds.
+func (c *Config) Route() (*geo.Route, error) {
+	if c.Control.RoutePath == "" {
+		return nil, nil
+	}
+	route, err := loadRoute(c.Control.RoutePath, c.Control.Mode == Drive)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s:%d: route: %w", c.Path, c.lines.of("control", "route"), err)
+	}
+	return route, err
+}
+
+// LoadRoute reads a CSV file with the columns lat, lon and, unless it is only a path, speed.
+func LoadRoute(path string) (*geo.Route, error) { return loadRoute(path, false) }
+
+func loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
+	r, err := table.Open(path, table.Format{Known: knownRouteColumns, MaxBytes: maxRouteBytes})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	f := routeFile{Reader: r}
+	if err := f.findColumns(); err != nil {
+		return nil, err
+	}
+	for r.Next() {
+		if err := f.addRow(); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case r.Err() != nil:
+		return nil, r.Err()
+	case f.speeds != nil && f.firstBlank > 0:
+		return nil, r.Errorf(f.firstBlank, "this point has no speed; give one for every point, or for none")
+	case f.speeds == nil && f.points != nil && needSpeeds:
+		return nil, r.Errorf(r.HeaderLine, "the route has no speeds, which driving needs; add a column named speed, in m/s")
+	}
+	route, err := geo.NewRoute(f.points, f.speeds)
+	if err != nil {
+		return nil, r.Errorf(max(r.Line(), r.HeaderLine), "%w", err)
+	}
+	return route, nil
+}
+
+func knownRouteColumns(columns []table.Column) (n int) {
+	for _, q := range routeColumns {
+		found, _ := q.Find(columns)
+		n += min(len(found), 1)
+	}
+	return n
+}
+
+// routeFile is a route as far as it has been read.
+type routeFile struct {
+	*table.Reader
+	columns []int // in the order of routeColumns
+	scales  []float64
+
+	points     []geo.LatLon
+	speeds     []float64
+	length     float64
+	lastLine   int
+	firstBlank int // the line of the first point without a speed
+}
+
+func (f *routeFile) findColumns() error {
+	for i, q := range routeColumns {
+		found, tie := q.Find(f.Columns)
+		switch {
+		case tie:
+			return f.Errorf(f.HeaderLine, "both %s and %s could be the %s; remove one", f.Columns[found[0]], f.Columns[found[1]], q.Names[0])
+		case found == nil && i == len(routeColumns)-1:
+			return nil
+		case found == nil:
+			return f.Errorf(f.HeaderLine, "no %s column among %s; a route starts with the header lat,lon,speed", q.Names[0], table.Titles(f.Columns))
+		}
+		unit, err := q.UnitOf(f.Columns[found[0]])
+		if err != nil {
+			return f.Errorf(f.HeaderLine, "column %s: %w", f.Columns[found[0]], err)
+		}
+		f.columns, f.scales = append(f.columns, found[0]), append(f.scales, cmp.Or(unit.Scale, 1))
+	}
+	return nil
+}
+
+func (f *routeFile) addRow() error {
+	values := [3]float64{2: math.NaN()}
+	for i, column := range f.columns {
+		v, err := f.Number(column)
+		if err != nil {
+			return err
+		}
+		values[i] = v * f.scales[i]
+	}
+	switch speed := values[2]; {
+	case math.IsNaN(speed):
+		f.firstBlank = cmp.Or(f.firstBlank, f.Line())
+	case speed < 0 || speed > vehicle.MaxSpeed:
+		return f.Errorf(f.Line(), "the speed is %.6g m/s, and must be from 0 to %d", speed, vehicle.MaxSpeed)
+	default:
+		f.speeds = append(f.speeds, speed)
+	}
+	return f.addPoint(geo.LatLon{Lat: values[0], Lon: values[1]})
+}
+
+func (f *routeFile) addPoint(p geo.LatLon) error {
+	last := p
+	if n := len(f.points); n > 0 {
+		last = f.points[n-1]
+	}
+	step := last.Point().Distance(p.Point())
+	f.length += step
+
+	const placeholder = "0,0 is what a receiver writes when it has no fix; remove this point"
+	switch line := f.Line(); {
+	case math.IsNaN(p.Lat) || math.IsNaN(p.Lon):
+		return f.Errorf(line, "this point needs both a lat and a lon")
+	case !p.Valid():
+		return f.Errorf(line, "%g, %g is not on the globe: lat is within ±90 degrees and lon within ±180", p.Lat, p.Lon)
+	case step > maxRouteStep && p == geo.LatLon{}:
+		return f.Errorf(line, placeholder)
+	case step > maxRouteStep && last == geo.LatLon{}:
+		return f.Errorf(f.lastLine, placeholder)
+	case step > maxRouteStep:
+		return f.Errorf(line, "this point is %.0f km from the one before, and the limit is %g km", step/1000, maxRouteStep/1000)
+	case f.length > maxRouteLength:
+		return f.Errorf(line, "the route is longer than the limit of %g km", maxRouteLength/1000)
+	case len(f.points) == maxRoutePoints:
+		return f.Errorf(line, "the route has more than the limit of %d points", maxRoutePoints)
+	}
+	f.points, f.lastLine = append(f.points, p), f.Line()
+	return nil
+}

@@ -1,0 +1,105 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Number returns a field of the current row as a finite number, or NaN if it is missing.
+func (r *Reader) Number(column int) (float64, error) {
+	text, err := r.Text(column)
+	if len(text) == 0 {
+		return math.NaN(), err
+	}
+	v, err := r.Parse(text)
+	if err != nil {
+		return 0, r.Errorf(r.line, "%.40q in column %s %w", text, r.Columns[column], err)
+	}
+	return v, nil
+}
+
+func isMissing(field []byte) bool {
+	if len(field) > len("#N/A") {
+		return false
+	}
+	switch string(field) {
+	case "", "-", "--", "–", "—", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "-nan", "null", "NULL", "None":
+		return true
+	}
+	return false
+}
+
+// marks records which decimal marks the top of a file uses beyond doubt.
+type marks struct{ point, comma bool }
+
+var (
+	commaGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	pointGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$`)
+	spaceGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$`)
+	// eitherWay is a number such as 1,234, whose mark may be decimal or may group thousands.
+	eitherWay = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	fraction  = regexp.MustCompile(`^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$`)
+
+	typography = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "'", " ", "’", " ")
+
+	errNotNumber = errors.New("is not a number")
+	errEitherWay = errors.New("may have a decimal comma or a thousands comma; write it with a decimal point, or with neither")
+)
+
+func (m *marks) observe(fields [][]byte) {
+	for _, field := range fields {
+		seen := &m.point
+		if bytes.IndexByte(field, ',') >= 0 {
+			seen = &m.comma
+		}
+		*seen = *seen || fraction.Match(field) && !eitherWay.Match(field)
+	}
+}
+
+// Parse reads text as a finite number, spelt as this file spells them. Its error
+// completes a sentence that starts with the text.
+func (r *Reader) Parse(text []byte) (float64, error) {
+	plain := text
+	if r.marks.comma && !r.marks.point {
+		if bytes.IndexByte(text, '.') >= 0 {
+			return r.marks.parseDressed(string(text))
+		}
+		if comma := bytes.IndexByte(text, ','); comma >= 0 {
+			plain = append(make([]byte, 0, 32), text...)
+			plain[comma] = '.'
+		}
+	}
+	if v, err := parsePlain(string(plain)); err == nil {
+		return v, nil
+	}
+	return r.marks.parseDressed(string(text))
+}
+
+// parseDressed is the slow path, for numbers that were formatted to be looked at.
+func (m marks) parseDressed(s string) (float64, error) {
+	s = typography.Replace(s)
+	doubt := eitherWay.MatchString(s)
+	switch {
+	case doubt && m == marks{} && strings.Contains(s, ","):
+		return 0, errEitherWay
+	case commaGroups.MatchString(s) && (!doubt || m == marks{point: true}):
+		s = strings.ReplaceAll(s, ",", "")
+	case pointGroups.MatchString(s) && (strings.Contains(s, ",") || m == marks{comma: true}):
+		s = strings.ReplaceAll(s, ".", "")
+	case spaceGroups.MatchString(s):
+		s = strings.ReplaceAll(s, " ", "")
+	}
+	return parsePlain(strings.Replace(s, ",", ".", 1))
+}
+
+func parsePlain(s string) (float64, error) {
+	v, err := strconv.ParseFloat(s, 64)
+	if err != nil || math.IsInf(v, 0) || math.IsNaN(v) {
+		return 0, errNotNumber
+	}
+	return v, nil
+}

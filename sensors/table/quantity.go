@@ -1,0 +1,133 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Quantity is something that a column may hold, and the ways in which headers spell it.
+// Spellings are in lower case, with no spaces or punctuation: gpsspeed also stands for
+// "GPS Speed" and gps_speed.
+type Quantity struct {
+	// Names lists the likeliest first.
+	Names []string
+	// Units lists the SI unit first.
+	Units []Unit
+}
+
+// Unit is a unit of measurement. The zero Unit is one that nobody stated.
+type Unit struct {
+	Symbol    string
+	Scale     float64 // to SI
+	Spellings []string
+}
+
+var degrees = []Unit{{"deg", 1, []string{"deg", "degree", "degrees", "dd", "decimaldegrees", "wgs84", "degn", "dege", "n", "e"}}}
+
+// The quantities that logs and routes share.
+var (
+	Latitude  = Quantity{[]string{"lat", "latitude", "gpslat", "gpslatitude", "positionlat"}, degrees}
+	Longitude = Quantity{[]string{
+		"lon", "longitude", "lng", "long", "gpslon", "gpslongitude", "gpslng", "gpslong", "positionlon", "positionlong",
+	}, degrees}
+
+	// SpeedUnits are exact, by the definitions of the mile and the nautical mile.
+	SpeedUnits = []Unit{
+		{"m/s", 1, []string{"ms", "mps", "msec", "meterssecond", "metressecond", "meterspersecond", "metrespersecond"}},
+		{"km/h", 1 / 3.6, []string{"kmh", "kph", "kmph", "kmhr"}},
+		{"mph", 0.44704, []string{"mph", "mih"}},
+		{"knots", 1852.0 / 3600, []string{"knots", "knot", "kn", "kt", "kts"}},
+	}
+)
+
+// Unit returns the unit that text spells.
+func (q Quantity) Unit(text string) (Unit, error) {
+	if u, ok := q.unit(words(text)); ok {
+		return u, nil
+	}
+	symbols := make([]string, len(q.Units))
+	for i, u := range q.Units {
+		symbols[i] = u.Symbol
+	}
+	return Unit{}, fmt.Errorf("the unit %.30q is not one of %s", text, strings.Join(symbols, ", "))
+}
+
+func (q Quantity) unit(words []string) (Unit, bool) {
+	spelling := strings.Join(words, "")
+	for _, u := range q.Units {
+		if slices.Contains(u.Spellings, spelling) {
+			return u, true
+		}
+	}
+	return Unit{}, false
+}
+
+var bracketed = regexp.MustCompile(`^(.+)[(\[（](.*)[)\]）]$`)
+
+// read parts a heading into a name and a unit. It fails if the unit is stated but unknown.
+func (q Quantity) read(c Column) (name string, unit Unit, err error) {
+	title := words(c.Title)
+	for i := range title {
+		if u, ok := q.unit(title[i:]); ok {
+			return cmp.Or(strings.Join(title[:i], ""), strings.Join(title, "")), u, nil
+		}
+	}
+	name, stated := strings.Join(title, ""), c.Below
+	// Brackets may also hold part of a name, as in "Speed (OBD)".
+	if m := bracketed.FindStringSubmatch(c.Title); m != nil && !slices.Contains(q.Names, name) {
+		name, stated = Key(m[1]), cmp.Or(stated, m[2])
+	}
+	if Key(stated) != "" {
+		unit, err = q.Unit(stated)
+	}
+	return name, unit, err
+}
+
+// UnitOf returns the unit that a column's heading states, if it states one.
+func (q Quantity) UnitOf(c Column) (Unit, error) {
+	_, unit, err := q.read(c)
+	return unit, err
+}
+
+// Find returns the indices of the columns whose names spell the quantity, the likeliest
+// first, and whether the first two are equally likely.
+func (q Quantity) Find(columns []Column) (found []int, tie bool) {
+	ranks := map[int]int{}
+	for i, c := range columns {
+		if c.Title == "" || strings.IndexByte("+-.0123456789", c.Title[0]) >= 0 {
+			continue
+		}
+		name, _, err := q.read(c)
+		if rank := slices.Index(q.Names, name); rank >= 0 {
+			if err != nil {
+				rank += len(q.Names) // "Lat (g)" is not the latitude, if anything else is
+			}
+			found, ranks[i] = append(found, i), rank
+		}
+	}
+	slices.SortStableFunc(found, func(a, b int) int { return ranks[a] - ranks[b] })
+	return found, len(found) > 1 && ranks[found[0]] == ranks[found[1]]
+}
+
+// Key returns a title in the form in which a Quantity spells it.
+func Key(title string) string { return strings.Join(words(title), "") }
+
+var symbols = strings.NewReplacer("%", " pct ", "°", " deg ", "µ", "u", "μ", "u")
+
+// words cuts a title at punctuation and at the humps of camel case, and lowers its case.
+func words(title string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range symbols.Replace(title) {
+		if unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		last = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -1,0 +1,174 @@
+// Package table streams the rows of delimited text as people save and type it: with
+// any common separator, line end and decimal mark, and with titles, comments and empty
+// rows strewn about. Its errors read "path:line: cause".
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits, far above the few hundred columns of a phone app that logs every signal.
+const (
+	MaxLine    = 1 << 20 // bytes
+	MaxColumns = 4096
+)
+
+// Format says what kind of table to expect.
+type Format struct {
+	// Known counts the columns that the caller recognises in a line. The line near the
+	// top in which it finds the most is the header.
+	Known func([]Column) int
+	// MaxBytes is the size of the largest file to accept.
+	MaxBytes int64
+	// Progress, if set, is called with the bytes consumed since its last call.
+	Progress func(bytes int64)
+}
+
+// Reader steps through the data rows of a file, in memory that does not grow with it.
+type Reader struct {
+	// Columns is the header, which is on line HeaderLine.
+	Columns    []Column
+	HeaderLine int
+	// File describes the file as it was when it was opened.
+	File fs.FileInfo
+
+	path      string
+	file      *os.File
+	lines     lines
+	separator byte
+	marks     marks
+	headings  [][]byte // the header's lines, which may recur
+	line      int
+	fields    [][]byte
+	err       error
+}
+
+// Open finds the header of the file at path. The caller must Close the Reader.
+func Open(path string, f Format) (*Reader, error) {
+	// Opening a named pipe would block, so look first.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > f.MaxBytes:
+		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d MiB", path, info.Size(), f.MaxBytes>>20)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	r := &Reader{File: info, path: path, file: file}
+	source := io.LimitReader(file, info.Size())
+	if f.Progress != nil {
+		source = io.TeeReader(source, counter(f.Progress))
+	}
+	r.lines.open(transform.NewReader(bufio.NewReaderSize(source, bufferSize), unicode.BOMOverride(transform.Nop)))
+	if err := r.readHeader(f.Known); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+type counter func(bytes int64)
+
+func (c counter) Write(p []byte) (int, error) {
+	c(int64(len(p)))
+	return len(p), nil
+}
+
+// Close releases the file.
+func (r *Reader) Close() error { return r.file.Close() }
+
+// Next moves to the next data row. It returns false at the end, or at a fault, which Err reports.
+func (r *Reader) Next() bool {
+	for r.err == nil {
+		text, ok := r.lines.next()
+		if !ok {
+			r.err = r.scanError()
+			break
+		}
+		if isComment(text) || slices.ContainsFunc(r.headings, func(h []byte) bool { return bytes.Equal(h, text) }) {
+			continue
+		}
+		r.line = r.lines.number
+		if r.err = r.splitRow(text); r.err == nil && filled(r.fields) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// splitRow takes in further lines while a quoted field is open.
+func (r *Reader) splitRow(text []byte) (err error) {
+	r.fields, err = split(r.fields[:0], text, r.separator)
+	if errors.Is(err, errOpenQuote) {
+		text = bytes.Clone(text)
+	}
+	for errors.Is(err, errOpenQuote) && r.lines.number-r.line < maxQuotedLines && len(text) < MaxLine {
+		more, ok := r.lines.next()
+		if !ok {
+			break
+		}
+		text = append(append(text, ' '), more...)
+		r.fields, err = split(r.fields[:0], text, r.separator)
+	}
+	if err != nil {
+		return r.Errorf(r.line, "%w", err)
+	}
+	if n := filled(r.fields); n > len(r.Columns) {
+		return r.Errorf(r.line, "%d fields under a header of %d; a value that holds a %q needs quotes", n, len(r.Columns), r.separator)
+	}
+	return nil
+}
+
+func (r *Reader) scanError() error {
+	switch err := r.lines.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return r.Errorf(r.lines.scanned+1, "the line is longer than %d MiB", MaxLine>>20)
+	case err != nil:
+		return r.Errorf(r.lines.scanned+1, "%w", err)
+	}
+	return nil
+}
+
+// Err returns the fault that stopped Next, if any.
+func (r *Reader) Err() error { return r.err }
+
+// Line is the number of the line on which the current row starts, from 1.
+func (r *Reader) Line() int { return r.line }
+
+// CutShort tells whether the file ends in the middle of the current row, as when a
+// logger loses power.
+func (r *Reader) CutShort() bool {
+	return len(r.fields) < len(r.Columns) && r.line == r.lines.unended
+}
+
+// Text returns a field of the current row without its quotes and spaces, or nothing if
+// its value is missing. It is valid until the next call of Next.
+func (r *Reader) Text(column int) ([]byte, error) {
+	if column >= len(r.fields) {
+		return nil, r.Errorf(r.line, "the row has %d fields, and %s is field %d", len(r.fields), r.Columns[column], column+1)
+	}
+	if isMissing(r.fields[column]) {
+		return nil, nil
+	}
+	return r.fields[column], nil
+}
+
+// Errorf returns an error that names the file and a line of it.
+func (r *Reader) Errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", r.path, line, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"time"
+
+	"roadforce/mechanisms/road"
+)
+
+// maxPacket is the most that is read of a packet. Even after the longest topic and a
+// packet id it leaves more than road.MaxBytes, so a clipped payload is always refused.
+const maxPacket = 2 + math.MaxUint16 + 2 + road.MaxBytes + 1
+
+// dial opens the connection that paho speaks over. It closes when ctx ends.
+func dial(ctx context.Context, broker *url.URL) (net.Conn, error) {
+	var secure bool
+	port := "1883"
+	switch broker.Scheme {
+	case "tcp", "mqtt":
+	case "tls", "ssl", "mqtts":
+		secure, port = true, "8883"
+	default:
+		return nil, fmt.Errorf("scheme %q is not tcp or tls", broker.Scheme)
+	}
+	dialer := net.Dialer{Timeout: connectTimeout}
+	tcp, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(broker.Hostname(), cmp.Or(broker.Port(), port)))
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { tcp.Close() })
+
+	conn := acknowledgePromptly(tcp.(*net.TCPConn))
+	if secure {
+		conn = tls.Client(conn, &tls.Config{ServerName: broker.Hostname()})
+	}
+	return &socket{Conn: conn, packets: clipper{in: bufio.NewReader(conn)}}, nil
+}
+
+// socket bounds the size of what is read, and the time of every write: paho's own
+// timeout covers only the writing of messages.
+type socket struct {
+	net.Conn
+	packets clipper
+}
+
+func (s *socket) Read(p []byte) (int, error) { return s.packets.Read(p) }
+
+func (s *socket) Write(p []byte) (int, error) {
+	if err := s.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return 0, err
+	}
+	return s.Conn.Write(p)
+}
+
+// clipper reads a stream of MQTT packets and cuts each to maxPacket, skipping the rest.
+//
+// paho answers a packet over its limit by disconnecting. If that is a retained message it
+// comes again on every connection, and the vehicle never gets anything else. The only
+// limit that would avoid this is the protocol's, of 256 MiB.
+type clipper struct {
+	in     *bufio.Reader
+	header bytes.Buffer // of the present packet, with its new length
+	pass   int          // bytes of its body still to pass on
+	skip   int          // and to skip after those
+}
+
+func (c *clipper) Read(p []byte) (int, error) {
+	if c.header.Len() == 0 && c.pass == 0 {
+		if err := c.nextPacket(); err != nil {
+			return 0, err
+		}
+	}
+	if c.header.Len() > 0 {
+		return c.header.Read(p)
+	}
+	n, err := c.in.Read(p[:min(len(p), c.pass)])
+	c.pass -= n
+	return n, err
+}
+
+// nextPacket reads a fixed header: a type, and a length in the base 128 of binary.Uvarint.
+func (c *clipper) nextPacket() error {
+	if _, err := c.in.Discard(c.skip); err != nil {
+		return err
+	}
+	kind, err := c.in.ReadByte()
+	if err != nil {
+		return err
+	}
+	length, err := binary.ReadUvarint(c.in)
+	if err != nil {
+		return err
+	}
+	if length >= 1<<28 {
+		return errors.New("a packet is longer than MQTT allows")
+	}
+	c.pass = min(int(length), maxPacket)
+	c.skip = int(length) - c.pass
+	c.header.Write(binary.AppendUvarint([]byte{kind}, uint64(c.pass)))
+	return nil
+}

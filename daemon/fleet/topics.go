@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/vehicle"
+)
+
+// The payloads of the status topic.
+const (
+	online  = `{"status":"online"}`
+	offline = `{"status":"offline"}`
+	lost    = `{"status":"lost"}`
+)
+
+// topics names one vehicle's topics.
+type topics struct {
+	status, spec, health, state, sync string
+	experiences                       string // the prefix of all of the fleet's
+}
+
+func newTopics(o Options) topics {
+	root := "roadforce/v1/" + o.Fleet
+	own := root + "/vehicle/" + o.Spec.ID
+	return topics{
+		status: own + "/status", spec: own + "/spec", health: own + "/health", state: own + "/state", sync: own + "/sync",
+		experiences: root + "/experience/",
+	}
+}
+
+// clientID joins the names with a character that they cannot hold and that NATS allows.
+func clientID(o Options) string { return "roadforce:" + o.Fleet + ":" + o.Spec.ID }
+
+func (t topics) experience(tile geo.Tile, vehicle string, slot int) string {
+	return t.experiences + tile.String() + "/" + vehicle + "/" + strconv.Itoa(slot)
+}
+
+// tile is the filter for every experience in a tile.
+func (t topics) tile(tile geo.Tile) string { return t.experiences + tile.String() + "/+/+" }
+
+// arrival reads a message on an experience's topic. It trusts neither.
+func (t topics) arrival(topic string, payload []byte) (Arrival, error) {
+	rest, ok := strings.CutPrefix(topic, t.experiences)
+	levels := strings.Split(rest, "/")
+	if !ok || len(levels) != 3 || !vehicle.ValidName(levels[1]) {
+		return Arrival{}, errors.New("the topic does not end in tile/vehicle/slot")
+	}
+	if len(payload) > road.MaxBytes { // it may have been clipped, so its size is not known
+		return Arrival{}, fmt.Errorf("over the limit of %d bytes", road.MaxBytes)
+	}
+	e, err := road.Decode(payload)
+	if err != nil {
+		return Arrival{}, err
+	}
+	if e.Tile().String() != levels[0] {
+		return Arrival{}, fmt.Errorf("the experience belongs to tile %s", e.Tile())
+	}
+	return Arrival{Experience: e, From: levels[1]}, nil
+}

@@ -1,63 +1,89 @@
 // Package csvlog reads a vehicle's log, saved as delimited text, as sensor readings.
+//
+// Open makes one pass that checks every row and works out what the header leaves
+// unsaid: units, the idle throttle, and which signals are held between refreshes.
+// Later passes apply what it found. None holds more than a few seconds of the log.
 package csvlog
 
 import (
-	"errors"
-	"io"
-	"iter"
+	"fmt"
+	"io/fs"
+	"slices"
 
-	"roadforce/sensors"
+	"roadforce/sensors/table"
 )
 
-// Role is what a column of a log measures.
-type Role int
+// Log is a file that has been checked and understood. It holds nothing open, and
+// reading it fails only if the file has changed since.
+type Log struct {
+	path    string
+	options Options
+	file    fs.FileInfo
 
-// The roles.
-const (
-	Time Role = iota
-	Lat
-	Lon
-	Speed
-	Throttle
-	Brake
-	Power
-	RPM
-)
+	header     []table.Column
+	headerLine int
+	bindings   []binding // in the order of their roles
+	columns    [roleCount]table.Column
+	units      [roleCount]table.Unit
+	order      dateOrder
 
-// Options settle what a log leaves open.
-type Options struct {
-	Columns  map[Role]string
-	Units    map[Role]string
-	Idle     sensors.Value
-	Progress func(bytes int64)
+	logged      [roleCount]bool // the role has a value in some row
+	rhythms     [roleCount]rhythm
+	idle        float64
+	brakeHidden bool
+	dated       bool
+	digest      [32]byte
+	notes       []string
 }
 
-// ParseOptions reads the values of the flags --column and --unit.
-func ParseOptions(columns, units []string) (Options, error) { return Options{}, errors.ErrUnsupported }
+// Open checks every row of the log at path, which needs a time and one other role.
+func Open(path string, o Options) (*Log, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	l := &Log{path: path, options: o}
+	r, err := l.open(o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if err := l.bind(r); err != nil {
+		return nil, err
+	}
+	if err := l.settleDateOrder(); err != nil {
+		return nil, err
+	}
+	s, err := l.survey(l.scan(r))
+	if err != nil {
+		return nil, err
+	}
+	if err := l.conclude(s); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
 
-// Log is a file that has been checked and understood.
-type Log struct{}
+// Has tells whether some row has a value for the role. A log with positions always has
+// a Speed, since Readings can derive it.
+func (l *Log) Has(role Role) bool { return l.logged[role] || role == Speed && l.logged[Lat] }
 
-// Open checks every row of a log.
-func Open(path string, o Options) (*Log, error) { return nil, errors.ErrUnsupported }
+// Dated tells whether times are Unix times, and not counted from a start of the log's own.
+func (l *Log) Dated() bool { return l.dated }
 
-// Has tells whether the log measures a role.
-func (l *Log) Has(Role) bool { return false }
+// Digest identifies the log by its numbers and their units, whatever the file is called
+// and however it is laid out.
+func (l *Log) Digest() [32]byte { return l.digest }
 
-// Dated tells whether the log's times are Unix times.
-func (l *Log) Dated() bool { return false }
+// Notes says what was inferred, in a line each that starts with the file's path.
+func (l *Log) Notes() []string { return slices.Clone(l.notes) }
 
-// Digest identifies the log's content.
-func (l *Log) Digest() [32]byte { return [32]byte{} }
+// Size is the file's length in bytes, which is what Options.Progress adds up to in one pass.
+func (l *Log) Size() int64 { return l.file.Size() }
 
-// Notes says what was inferred.
-func (l *Log) Notes() []string { return nil }
+func (l *Log) notef(format string, args ...any) {
+	l.notes = append(l.notes, l.path+": "+fmt.Sprintf(format, args...))
+}
 
-// Size is the file's length in bytes.
-func (l *Log) Size() int64 { return 0 }
-
-// WriteCSV prints the log as it was understood.
-func (l *Log) WriteCSV(w io.Writer) error { return errors.ErrUnsupported }
-
-// Readings returns the log as a vehicle would have sensed it.
-func (l *Log) Readings() iter.Seq2[sensors.Reading, error] { return nil }
+func (l *Log) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", l.path, line, fmt.Errorf(format, args...))
+}

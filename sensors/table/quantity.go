@@ -71,12 +71,15 @@ var bracketed = regexp.MustCompile(`^(.+)[(\[（](.*)[)\]）]$`)
 // read parts a heading into a name and a unit. It fails if the unit is stated but unknown.
 func (q Quantity) read(c Column) (name string, unit Unit, err error) {
 	title := words(c.Title)
+	name, stated := strings.Join(title, ""), c.Below
 	for i := range title {
 		if u, ok := q.unit(title[i:]); ok {
-			return cmp.Or(strings.Join(title[:i], ""), strings.Join(title, "")), u, nil
+			if !slices.Contains(q.Names, name) { // as engine_rpm is, unit and all
+				name = strings.Join(title[:i], "")
+			}
+			return name, u, nil
 		}
 	}
-	name, stated := strings.Join(title, ""), c.Below
 	// Brackets may also hold part of a name, as in "Speed (OBD)".
 	if m := bracketed.FindStringSubmatch(c.Title); m != nil && !slices.Contains(q.Names, name) {
 		name, stated = Key(m[1]), cmp.Or(stated, m[2])

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
-	"strings"
+	"regexp"
 
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/table"
@@ -69,11 +69,13 @@ func loadGrid(path string, trend vehicle.Trend) (vehicle.Grid, error) {
 	return g, nil
 }
 
-// speedsHeader recognises a label followed by numbers. A separator within a field means
-// that the line was split at its decimal commas.
+// endsInNumber matches a field that is a number, or one that was cut at a decimal comma
+// and so still holds the true separator.
+var endsInNumber = regexp.MustCompile(`(^|[;\t|])\s*[-+]?\d[\d.,eE+-]*$`)
+
+// speedsHeader recognises a label followed by numbers.
 func speedsHeader(columns []table.Column) int {
-	numeric := func(c table.Column) bool { return c.Title != "" && strings.Trim(c.Title, "0123456789.,+-eE") == "" }
-	if len(columns) < 2 || numeric(columns[0]) || strings.ContainsAny(columns[0].Title, ";\t|") || !numeric(columns[1]) {
+	if len(columns) < 2 || endsInNumber.MatchString(columns[0].Title) || !endsInNumber.MatchString(columns[1].Title) {
 		return 0
 	}
 	return 1

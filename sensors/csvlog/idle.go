@@ -11,6 +11,8 @@ const (
 	idleSpread = 0.055
 	// leastRest is how long a throttle must rest, in all, to count as evidence.
 	leastRest = 2.0 // s
+	// longestLaunch is more than any vehicle takes to move off under power.
+	longestLaunch = 8.0 // s
 
 	standing = 0.15 // m/s; the noise of a speed sensor at rest
 	slowing  = 0.25 // m/s²; rolling resistance and a little engine braking
@@ -64,17 +66,17 @@ func (p *pedal) add(t, speed, throttle float64) {
 // idle returns the level at which the throttle rests, or 0 if nothing shows one, and the
 // level that it hardly falls below. The arguments are the units in SI.
 func (p *pedal) idle(speedUnit, throttleUnit float64) (idle, floor float64) {
-	var lows, highs, stood, slowed, steady distribution
+	var lows, highs, stood, waited, slowed, steady distribution
 	for _, s := range p.spans.kept {
 		low, high := s.low*throttleUnit, s.high*throttleUnit
 		lows, highs = append(lows, weighted{low, s.duration}), append(highs, weighted{high, s.duration})
 		level := weighted{(low + high) / 2, s.duration}
-		switch {
-		case max(s.from, s.to)*speedUnit <= standing:
-			// Until it has moved, a vehicle may be straining at the throttle that will launch it.
-			if high-low <= 2*idleTolerance && (s.moved || p.launch*throttleUnit > high+idleTolerance) {
-				stood = append(stood, level)
-			}
+		switch stands := max(s.from, s.to)*speedUnit <= standing; {
+		case high-low > 2*idleTolerance:
+		case stands && (s.moved || p.launch*throttleUnit > high+idleTolerance):
+			stood = append(stood, level)
+		case stands: // it may be straining at the throttle that will launch it
+			waited = append(waited, level)
 		case low != high: // the trough of a smooth throttle is no plateau
 		case (s.from-s.to)*speedUnit >= slowing*s.duration:
 			slowed = append(slowed, level)
@@ -90,9 +92,11 @@ func (p *pedal) idle(speedUnit, throttleUnit float64) (idle, floor float64) {
 	if level := stood.quantile(0.5); stood.near(level) >= leastRest && isLowPlateau(level) {
 		return level, floor
 	}
-	// A light throttle slows a vehicle too, but only on a hill, or until it has settled.
+	// A light throttle slows a vehicle too, but only on a hill or until it has settled. So
+	// slowing must be the rule at that level, or the vehicle must also have waited at it.
 	level := slowed.quantile(0.5)
-	if slowed.near(level) >= max(leastRest, steady.near(level), 0.03*lows.total()) && isLowPlateau(level) {
+	isRule := slowed.near(level) >= max(steady.near(level), 0.03*lows.total())
+	if slowed.near(level) >= leastRest && (isRule || waited.near(level) > longestLaunch) && isLowPlateau(level) {
 		return level, floor
 	}
 	return 0, floor

@@ -3,8 +3,6 @@ package csvlog
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
 	"roadforce/sensors/table"
 )
@@ -84,9 +82,10 @@ func (l *Log) settleSpeed(scale estimate) error {
 		}
 		return nil
 	}
-	off := func(u table.Unit) float64 { return math.Abs(math.Log(u.Scale / scale.value)) }
-	nearest := slices.MinFunc(table.SpeedUnits, func(a, b table.Unit) int { return cmp.Compare(off(a), off(b)) })
+	nearest := scale.nearest(table.SpeedUnits)
 	fits := scale.allows(nearest.Scale, inferredSlack)
+	// A wide range still settles the unit, provided that it rules out m/s.
+	vague := scale.value == 0 || scale.high > 2*scale.low && scale.allows(1, inferredSlack)
 	remedy := fmt.Sprintf("If the clock in column %s is at fault, give %s, or --unit time=UNIT", l.columns[Time], l.otherClocks())
 
 	switch stated := l.units[Speed]; {
@@ -97,7 +96,7 @@ func (l *Log) settleSpeed(scale estimate) error {
 		return l.errorf(l.headerLine, "in %s, column %s adds up to %.3g times the distance between the fixes. %s",
 			stated.Symbol, l.columns[Speed], stated.Scale/scale.value, remedy)
 	case l.stated(Speed):
-	case fits && scale.high < 2*scale.low:
+	case fits && !vague:
 		l.units[Speed] = nearest
 		l.notef("speed is read as %s, in which it adds up to %.2f times the distance between the fixes; --unit speed=%[1]s confirms it",
 			nearest.Symbol, nearest.Scale/scale.value)
@@ -124,7 +123,10 @@ func (l *Log) settleTime(s *survey, scale estimate) error {
 	case clock.unit.Scale != 0:
 		l.notef("time is read as Unix time in %s, from its size", clock.unit.Symbol)
 	case scale.firm: // the fixes have confirmed it
-	case step >= longestStep || step < shortestStep:
+	case step < shortestStep:
+		return l.errorf(l.headerLine, "column %s steps by %.3g, as a spreadsheet's day numbers do; save it formatted as a date and time, or give --unit time=s",
+			l.columns[Time], step)
+	case step >= longestStep:
 		return l.errorf(l.headerLine, "column %s steps by %.3g, which is unlikely to be seconds; give --unit time=ms, --unit time=s or %s",
 			l.columns[Time], step, l.otherClocks())
 	default:

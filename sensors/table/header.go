@@ -68,10 +68,10 @@ func (r *Reader) readHeader(known func([]Column) int) error {
 	first := true
 	for _, line := range head[r.HeaderLine:] {
 		fields, err := split(nil, line, r.separator)
-		if err != nil || isComment(line) || filled(fields) == 0 {
+		if err != nil || isComment(line) || isEmpty(fields) {
 			continue
 		}
-		if first && isUnits(fields) && !bytes.Equal(line, r.headings[0]) {
+		if first && !slices.ContainsFunc(fields, startsAsData.Match) && !bytes.Equal(line, r.headings[0]) {
 			r.headings = append(r.headings, line)
 			for i, unit := range fields[:min(len(fields), len(r.Columns))] {
 				if !isMissing(unit) {
@@ -117,10 +117,5 @@ func findHeader(head [][]byte, known func([]Column) int) (best candidate) {
 	return best
 }
 
-// startsAsData matches the start of a number, a date or a time, but not 1/min or 0-1.
+// startsAsData matches the start of a number, a date or a time, but not the units 1/min and 0-1.
 var startsAsData = regexp.MustCompile(`^[-+−]?[.,]?\d+($|[^\d/-]|[/-]\w+[/-])`)
-
-func isUnits(fields [][]byte) bool {
-	return !slices.ContainsFunc(fields, startsAsData.Match) &&
-		slices.ContainsFunc(fields, func(field []byte) bool { return !isMissing(field) })
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,6 +32,10 @@ func isMissing(field []byte) bool {
 		return true
 	}
 	return false
+}
+
+func isEmpty(row [][]byte) bool {
+	return !slices.ContainsFunc(row, func(field []byte) bool { return !isMissing(field) })
 }
 
 // marks records which decimal marks the top of a file uses beyond doubt.

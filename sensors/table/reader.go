@@ -104,7 +104,7 @@ func (r *Reader) Next() bool {
 			continue
 		}
 		r.line = r.lines.number
-		if r.err = r.splitRow(text); r.err == nil && filled(r.fields) > 0 {
+		if r.err = r.splitRow(text); r.err == nil && !isEmpty(r.fields) {
 			return true
 		}
 	}

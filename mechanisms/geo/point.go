@@ -96,3 +96,6 @@ func (h Heading) Cos(other Heading) float64 { return r3.Dot(r3.Vec(h), r3.Vec(ot
 func (h Heading) Bisect(other Heading) Heading {
 	return Point{}.Toward(Point(r3.Add(r3.Vec(h), r3.Vec(other))))
 }
+
+// Reversed returns the opposite direction.
+func (h Heading) Reversed() Heading { return Heading(r3.Scale(-1, r3.Vec(h))) }

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"math"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
@@ -91,4 +92,13 @@ func (e *Experience) Tile() geo.Tile { return e.tile }
 func (e *Experience) Compare(other *Experience) int {
 	return cmp.Or(cmp.Compare(e.Start, other.Start), cmp.Compare(e.Trip, other.Trip),
 		cmp.Compare(e.Part, other.Part), bytes.Compare(e.id[:], other.id[:]))
+}
+
+// Length is how far the wheels went, in metres.
+func (e *Experience) Length() (metres float64) {
+	clock := 0.0
+	for _, s := range e.Samples {
+		metres, clock = metres+math.Abs(s.WheelSpeed)*(s.Time-clock), s.Time
+	}
+	return metres
 }

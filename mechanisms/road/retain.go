@@ -15,8 +15,6 @@ const (
 	MaxPerTile = 256
 )
 
-const passesPerVehicle = 6
-
 // Superseded returns those of one vehicle's experiences in one tile that need not be kept,
 // because it has since driven every part of them often enough, in the same direction.
 // Lapping one road therefore never pushes out the only pass over another.

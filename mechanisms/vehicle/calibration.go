@@ -1,6 +1,9 @@
 package vehicle
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // Calibration is how a real vehicle differs from its Spec, through payload, wear and tyres.
 type Calibration struct {
@@ -24,4 +27,10 @@ func (c Calibration) Validate() error {
 		within("brake_gain", c.BrakeGain, 0.1, 10),
 		within("wheel_scale", c.WheelScale, 0.5, 2),
 	)
+}
+
+// Rounded drops the digits that mean nothing, for people who read messages.
+func (c Calibration) Rounded() Calibration {
+	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 }
+	return Calibration{DriveGain: round(c.DriveGain), BrakeGain: round(c.BrakeGain), WheelScale: round(c.WheelScale)}
 }

@@ -1,0 +1,191 @@
+package road
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+const (
+	// rounds of the fit. Each moves the passes, and weighs them, by the road of the one before.
+	rounds = 5
+	// knotSpacing is the number of samples over which a pass's shift may change.
+	knotSpacing = 400
+	// tails is the degrees of freedom of the Student's t that equations' errors are taken to have.
+	tails = 6
+)
+
+// fit finds the road along one stretch of a path together with every trip's calibration and
+// every pass's shift. The road is linear between evenly spaced nodes.
+//
+// Its normal equations are
+//
+//	| roadRoad  roadRest | | road     |   | roadData |
+//	| roadRestᵀ restRest | | unknowns | = | restData |
+//
+// where roadRoad is a narrow band and the rest is small.
+type fit struct {
+	witnesses []*witness
+	nodes     int
+	step      float64 // metres between nodes
+
+	// Each has reach spare nodes at its end, so that any equation's window fits.
+	road      []float64
+	roughness []float64 // variance of the change from each node to the next
+	passes    []int     // how many tell of each node
+
+	unknowns []float64 // calibrations and shifts
+
+	roadRoad, factored, inverse *band
+	roadRest, scratch           *mat.Dense
+	restRest                    *mat.SymDense
+	roadData, restData          []float64
+	reduced                     mat.Cholesky // of the unknowns' precision, with the road free
+}
+
+// fitSection returns the road over length metres as the passes show it, or nil if they show none.
+func fitSection(passes []*pass, length, cell float64) *section {
+	if len(passes) == 0 {
+		return nil
+	}
+	f := newFit(passes, length, cell)
+	for round := range rounds {
+		if round > 0 {
+			f.measureGusts()
+		}
+		f.assemble(round > 0)
+		if !f.calibrate() || !f.smooth() {
+			return nil
+		}
+	}
+	return f.section()
+}
+
+func newFit(passes []*pass, length, cell float64) *fit {
+	f := &fit{}
+	finest, coarsest := math.Inf(1), 0.0
+	type trip struct{ vehicle, name string }
+	trips, unknowns := map[trip]int{}, 0
+	for _, p := range passes {
+		stride := p.stride()
+		finest, coarsest = min(finest, stride), max(coarsest, stride)
+		key := trip{p.newest.Vehicle(), p.newest.Trip}
+		if _, seen := trips[key]; !seen {
+			trips[key], unknowns = unknowns, unknowns+calibrations
+		}
+		w := &witness{pass: p, own: trips[key], shifts: unknowns, knots: 2 + len(p.along)/knotSpacing, gust: calm, doubt: 1}
+		f.witnesses, unknowns = append(f.witnesses, w), unknowns+w.knots
+	}
+	// Nodes closer than the samples would add nothing, and an equation must fit in its window.
+	f.step = max(cell, 0.8*finest, 3*coarsest/reach)
+	f.nodes = int(length/f.step) + 2
+
+	n := f.nodes + reach
+	f.road, f.roughness, f.passes = make([]float64, n), make([]float64, n), make([]int, n)
+	f.roadRoad, f.factored, f.inverse = newBand(n, reach), newBand(n, reach), newBand(n, reach)
+	f.roadRest, f.scratch = mat.NewDense(n, unknowns, nil), mat.NewDense(n, unknowns, nil)
+	f.restRest = mat.NewSymDense(unknowns, nil)
+	f.roadData, f.restData, f.unknowns = make([]float64, n), make([]float64, unknowns), make([]float64, unknowns)
+	floats.AddConst(firstRoughness, f.roughness)
+	return f
+}
+
+func (f *fit) calibration(w *witness) []float64 { return f.unknowns[w.own:][:calibrations] }
+
+// assemble builds the normal equations. Once there is a road to judge by, it also weighs each
+// equation by how well it agrees, and lets passes shift along the road's slope.
+func (f *fit) assemble(judge bool) {
+	f.roadRoad.clear()
+	f.roadRest.Zero()
+	f.restRest.Zero()
+	clear(f.roadData)
+	clear(f.restData)
+	clear(f.passes)
+	slope := make([]float64, len(f.road))
+	for i := 1; i < len(slope)-1; i++ {
+		slope[i] = (f.road[i+1] - f.road[i-1]) / (2 * f.step)
+	}
+
+	var misses []float64
+	for _, w := range f.witnesses {
+		told := -1
+		misses = misses[:0]
+		for l, e := range f.innovations(w) {
+			weight := 1 / (w.doubt * w.doubt)
+			if judge {
+				miss := e.residual(f.road, f.calibration(w))
+				misses = append(misses, miss)
+				weight *= (tails + 1) / (tails + miss*miss*weight)
+			}
+			f.accumulate(w, l, e, e.over(slope), weight)
+			told = f.count(l, told)
+		}
+		w.doubt = max(1, spread(misses))
+	}
+	f.anchor()
+}
+
+// count notes that a pass tells of the nodes under the middle of an equation, beyond the last
+// that it told of. Consecutive equations' middles meet.
+func (f *fit) count(l link, told int) int {
+	for node := max(told+1, int(math.Ceil((l.x[0]+l.x[1])/2))); float64(node) <= (l.x[1]+l.x[2])/2; node++ {
+		f.passes[node]++
+		told = node
+	}
+	return told
+}
+
+// accumulate adds one equation, whose change of speed grows by pull for each metre of shift.
+func (f *fit) accumulate(w *witness, l link, e *equation, pull, weight float64) {
+	const width = calibrations + 2
+	var columns [width]int
+	var values [width]float64
+	for i, value := range e.own {
+		columns[i], values[i] = w.own+i, value
+	}
+	knot, fraction := w.knot(l.sample)
+	columns[calibrations], values[calibrations] = knot, pull*(1-fraction)
+	columns[calibrations+1], values[calibrations+1] = knot+1, pull*fraction
+	change := e.change + pull*w.shift(l.sample, f.unknowns)
+
+	for i, value := range e.road {
+		value *= weight
+		node := e.first + i
+		floats.AddScaled(f.roadRoad.row(node)[:reach-i], value, e.road[i:])
+		f.roadData[node] += value * change
+		row := f.roadRest.RawRowView(node)
+		for j, column := range columns {
+			row[column] += value * values[j]
+		}
+	}
+	rest := f.restRest.RawSymmetric()
+	for i, column := range columns {
+		f.restData[column] += weight * values[i] * change
+		for j := i; j < width; j++ {
+			rest.Data[column*rest.Stride+columns[j]] += weight * values[i] * values[j]
+		}
+	}
+}
+
+// section returns the fitted road with its uncertainty: its own, and what it inherits from
+// the calibrations and shifts.
+func (f *fit) section() *section {
+	f.scratch.Copy(f.roadRest)
+	f.factored.forward(f.scratch)
+	f.factored.backward(f.scratch)
+	var covariance mat.SymDense
+	if f.reduced.InverseTo(&covariance) != nil {
+		return nil
+	}
+	f.roadRest.Mul(f.scratch, &covariance)
+
+	s := &section{step: f.step, cells: make([]Cell, f.nodes)}
+	for i := range s.cells {
+		variance := f.inverse.row(i)[0] + floats.Dot(f.scratch.RawRowView(i), f.roadRest.RawRowView(i))
+		if f.passes[i] > 0 && math.Abs(f.road[i]) <= SteepestRoad {
+			s.cells[i] = Cell{Road: f.road[i], Sigma: math.Sqrt(variance), Passes: f.passes[i]}
+		}
+	}
+	return s
+}

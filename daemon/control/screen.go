@@ -1,0 +1,128 @@
+package control
+
+import (
+	"math"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/series"
+	"roadforce/sensors"
+)
+
+// AssumedAccuracy stands in, in metres, where a fix states none. It is usual for a receiver
+// with no corrections under an open sky.
+const AssumedAccuracy = 2.0
+
+// Screen drops fixes that the vehicle cannot have reached, and keeps its heading.
+// It needs no map and no model, so logs pass through it too.
+type Screen struct {
+	odometer series.Trace
+	last     sensors.Reading
+	started  bool
+
+	pose     road.Pose // at the last good fix
+	poseTime float64
+	hasPose  bool
+
+	// Dead reckoning from the last good fix to the last fix of any kind.
+	expected    geo.Point
+	course      geo.Heading
+	fixTime     float64
+	fixOdometer float64
+	doubt       float64 // how far expected may have strayed, m
+
+	// Where the heading was last taken from positions.
+	mark         geo.Point
+	markOdometer float64
+}
+
+// NewScreen returns a screen for readings that come at up to rate a second.
+func NewScreen(rate float64) Screen {
+	return Screen{odometer: series.NewTrace(remembered(latestFix, rate))}
+}
+
+// Pose returns the last good fix, with the vehicle's heading once it has moved.
+func (s *Screen) Pose() (pose road.Pose, ok bool) { return s.pose, s.hasPose }
+
+// Apply takes the next reading, and removes its fix if that is not to be believed.
+func (s *Screen) Apply(r *sensors.Reading) {
+	if dt := r.Time - s.last.Time; !s.started || dt < 0 {
+		s.odometer.Reset()
+		s.odometer.Push(r.Time, 0)
+		s.started, s.hasPose = true, false
+	} else if dt > 0 {
+		s.odometer.Push(r.Time, s.odometer.Last()+dt*(r.WheelSpeed.Or(0)+s.last.WheelSpeed.Or(0))/2)
+	}
+	s.last = *r
+	r.HasFix = r.HasFix && s.usable(r) && s.follows(r)
+}
+
+func (s *Screen) usable(r *sensors.Reading) bool {
+	const clockSkew = 0.5 // s by which a receiver's clock may lead ours
+	f := &r.Fix
+	age, accuracy := r.Time-f.Time, f.Accuracy.Or(AssumedAccuracy)
+	return geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Valid() && (f.Lat != 0 || f.Lon != 0 || s.nearOrigin()) &&
+		age > -clockSkew && age <= latestFix && (!s.hasPose || f.Time > s.fixTime) &&
+		accuracy >= 0 && accuracy <= road.WorstAccuracy
+}
+
+// nearOrigin tells whether the vehicle could really be at 0°, 0°, which is otherwise how a
+// receiver says that it has no fix. Simulators like to start there.
+func (s *Screen) nearOrigin() bool {
+	return s.hasPose && s.pose.At.Distance(geo.LatLon{}.Point()) < 100
+}
+
+// follows tells whether a fix lies where the last good one and the wheels put the vehicle.
+func (s *Screen) follows(r *sensors.Reading) bool {
+	const (
+		// A reflection passes. Fixes that stay away for this many seconds are the truth.
+		patience = 8
+		// finestAccuracy covers the resolution of a position, in metres.
+		finestAccuracy = 0.01
+		// slowestCourse is the speed in m/s below which a receiver's course is noise.
+		slowestCourse = 0.5
+	)
+	f := &r.Fix
+	place := geo.LatLon{Lat: f.Lat, Lon: f.Lon}
+	at, accuracy := place.Point(), max(finestAccuracy, f.Accuracy.Or(AssumedAccuracy))
+	f.Accuracy = sensors.Measured(accuracy)
+	var course geo.Heading
+	if f.Course.Known && f.Speed.Or(math.Abs(r.WheelSpeed.Or(0))) > slowestCourse {
+		course = place.Heading(f.Course.V)
+	}
+
+	odometer := s.odometer.At(f.Time)
+	step := math.Abs(odometer - s.fixOdometer)
+	if course.Known() && s.course.Known() && f.Time-s.fixTime <= latestFix {
+		s.expected, s.doubt = s.expected.Move(course.Bisect(s.course), step), s.doubt+0.2*step
+	} else {
+		s.doubt += 1.5 * step
+	}
+	s.course, s.fixTime, s.fixOdometer = course, f.Time, odometer
+
+	jumped := at.Distance(s.expected) > s.doubt+5*math.Hypot(accuracy, s.pose.Accuracy)+0.1
+	if s.hasPose && jumped && r.WheelSpeed.Known && f.Time-s.poseTime < patience {
+		return false
+	}
+	if !s.hasPose || jumped {
+		s.mark, s.markOdometer = at, odometer
+	}
+	s.pose.At, s.pose.Accuracy, s.poseTime, s.hasPose = at, accuracy, f.Time, true
+	s.expected, s.doubt = at, 0
+	s.orient(course, odometer, r.WheelSpeed.Or(0) < 0)
+	return true
+}
+
+// orient takes the heading from the receiver's course, or else from the ground covered.
+func (s *Screen) orient(course geo.Heading, odometer float64, reversing bool) {
+	if !course.Known() {
+		if math.Abs(odometer-s.markOdometer) < 3*s.pose.Accuracy+0.1 {
+			return
+		}
+		course, reversing = s.mark.Toward(s.pose.At), odometer < s.markOdometer
+	}
+	if reversing {
+		course = course.Reversed()
+	}
+	s.pose.Heading, s.mark, s.markOdometer = course, s.pose.At, odometer
+}

@@ -1,0 +1,69 @@
+package control
+
+import (
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/vehicle"
+)
+
+// Phase is what the controller is doing. Its text is part of the MQTT interface.
+type Phase string
+
+// The phases of a drive.
+const (
+	Idle     Phase = "idle" // someone else has the throttle
+	Driving  Phase = "driving"
+	Stopping Phase = "stopping"
+	Holding  Phase = "holding"
+)
+
+// Reason is why the vehicle stops or holds. Its text is part of the MQTT interface.
+type Reason string
+
+// The reasons to stop.
+const (
+	NoReason   Reason = ""
+	StopLine   Reason = "stop_line"   // until a go
+	RouteEnd   Reason = "route_end"   // for good
+	ZeroTarget Reason = "zero_target" // until the live target rises
+	NoPosition Reason = "no_position" // until the first fix
+	NoTarget   Reason = "no_target"   // no route, and no live target
+	OffRoute   Reason = "off_route"   // beside the route, or facing the wrong way
+	NoSpeed    Reason = "no_speed"    // neither the wheels nor the fixes give a speed
+)
+
+// next is the whole state machine.
+func (p Phase) next(engaged bool, reason Reason, slow bool) Phase {
+	switch {
+	case !engaged:
+		return Idle
+	case reason == NoReason:
+		return Driving
+	case slow || p == Holding:
+		return Holding
+	default:
+		return Stopping
+	}
+}
+
+// Status is one coherent sample of what the controller knows and does.
+type Status struct {
+	Phase  Phase
+	Reason Reason
+	// Throttle is the command, unless the phase is Idle.
+	Throttle float64
+	Parts    Parts
+
+	Speed  float64 // m/s
+	Target float64 // m/s; NaN if there is none
+
+	Pose    road.Pose
+	HasPose bool
+	// Path is the one that the vehicle is on, or nil, and Along is how far along it.
+	Path  *geo.Path
+	Along float64
+
+	Road        road.Cell // the map, here
+	Trust       float64   // the share of the map that the vehicle feels: about 1, or 0 if it is wrong
+	Calibration vehicle.Calibration
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"roadforce/config"
+	"roadforce/daemon"
+	"roadforce/daemon/store"
+	"roadforce/mechanisms/geo"
+)
+
+func newMap() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "map",
+		Short: "Look at the stored map",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newMapProfile())
+	return cmd
+}
+
+func newMapProfile() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "profile --config FILE ROUTE",
+		Short: "Print the map along a route",
+		Long: `Print CSV with a row for each cell along a route, in its direction. road_m_s2 is what the
+road adds to forward acceleration, so it is negative uphill. Unknown values are empty.`,
+		Args: operands(1, 1),
+	}
+	load := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		route, err := config.LoadRoute(args[0])
+		if err != nil {
+			return err
+		}
+		db, err := store.OpenReadOnly(cfg.Map.Dir)
+		if errors.Is(err, fs.ErrNotExist) {
+			cmd.PrintErrf("there is no map in %s yet\n", cfg.Map.Dir)
+			db, err = store.Volatile(), nil
+		}
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return printProfile(cmd, db, route.Path, cfg.Map.Cell)
+	}
+	return cmd
+}
+
+func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, cell float64) error {
+	bar := newProgress("fitting", int64(path.Length()/cell))
+	defer bar.clear()
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	fmt.Fprintln(out, "distance_m,lat,lon,road_m_s2,sigma_m_s2,grip,passes")
+	var damage error
+	for along, c := range daemon.Profile(db, path, cell, func(err error) { damage = err }) {
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		at, road := path.At(along).LatLon(), ","
+		if c.Known() {
+			road = fmt.Sprintf("%.4f,%.4f", c.Road, c.Sigma)
+		}
+		fmt.Fprintf(out, "%.3f,%.8f,%.8f,%s,,%d\n", along, at.Lat, at.Lon, road, c.Passes)
+		bar.add(1)
+	}
+	if damage != nil {
+		damage = fmt.Errorf("the profile leaves out what could not be read: %w", damage)
+	}
+	return errors.Join(out.Flush(), damage)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"roadforce/config"
+	"roadforce/daemon"
+	"roadforce/daemon/store"
+	"roadforce/sensors/csvlog"
+)
+
+func newReplay() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay --config FILE LOG...",
+		Short: "Learn from logs, as the configured vehicle",
+		Long: `Learn from logs at full speed, as the configured vehicle, and share the result if it has
+a fleet. Every log is checked before the map is touched. Replaying a log twice changes nothing.`,
+		Example: "  roadforce replay --config car.toml --column time=row_s --unit speed=km/h trips/*.csv",
+		Args:    operands(1, math.MaxInt),
+	}
+	load, parse := configFlag(cmd), logFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		options, err := parse()
+		if err != nil {
+			return err
+		}
+		return replay(cmd, cfg, paths, options)
+	}
+	return cmd
+}
+
+func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options csvlog.Options) (err error) {
+	bar := newProgress("replaying", 2*sizeOf(paths...))
+	defer bar.clear()
+	options.Progress = bar.add
+
+	replays := make([]*daemon.Replay, len(paths))
+	for i, path := range paths {
+		if replays[i], err = daemon.NewReplay(cfg, path, options); err != nil {
+			return err
+		}
+		bar.clear()
+		for _, note := range replays[i].Notes() {
+			cmd.PrintErrln(note)
+		}
+	}
+
+	db, err := store.Open(cfg.Map.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	for i, r := range replays {
+		lesson, err := r.Learn(cmd.Context(), db)
+		if err != nil {
+			return fmt.Errorf("%s: %w", paths[i], err)
+		}
+		bar.clear()
+		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", paths[i], describe(lesson))
+	}
+	if err := db.Flush(); err != nil {
+		return err
+	}
+	if err := daemon.Share(cmd.Context(), cfg, db, logger(cmd)); err != nil {
+		cmd.PrintErrf("%d experiences wait in the map for the next run to share them: %v\n", db.Unsent(cfg.Vehicle.ID), err)
+	}
+	return nil
+}
+
+func describe(l daemon.Lesson) string {
+	if l.Experiences == 0 {
+		return "nothing learnt: the vehicle never moved with a usable fix"
+	}
+	text := fmt.Sprintf("%.2f km in %d experiences, %d new", l.Metres/1000, l.Experiences, l.Added)
+	if l.Replaced > 0 {
+		text += fmt.Sprintf(", replacing %d from an earlier replay", l.Replaced)
+	}
+	return text
+}

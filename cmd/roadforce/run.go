@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"roadforce/daemon"
+)
+
+func newRun() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run --config FILE",
+		Short: "Run the daemon",
+		Long: `Run the daemon until SIGTERM or SIGINT. It only observes, unless the config says
+mode = "drive" and the arming input goes from off to on.`,
+		Args: operands(0, 0),
+	}
+	load := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		return daemon.Run(cmd.Context(), cfg, logger(cmd))
+	}
+	return cmd
+}

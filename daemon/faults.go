@@ -1,0 +1,94 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// fault is something wrong that an operator can put right. Codes are part of the MQTT interface.
+type fault struct {
+	Code     string   `json:"code"`
+	Severity severity `json:"severity"`
+	Remedy   string   `json:"remedy"`
+}
+
+type severity string
+
+const (
+	// degraded vehicles still drive, but learn or share less.
+	degraded severity = "degraded"
+	// halted vehicles will not drive.
+	halted severity = "halted"
+)
+
+// Every fault that the daemon can report.
+var (
+	rigDown      = fault{"rig_down", halted, "Start the rig, and check [rig] socket."}
+	badFrame     = fault{"bad_frame", degraded, "Send one JSON object a line, with a numeric t."}
+	armedAtStart = fault{"armed_at_start", halted, "Switch the arming input off, then on."}
+	guardTripped = fault{"guard_tripped", halted, "Find the cause in the log, then disarm and arm again."}
+	noSpeed      = fault{"no_speed", halted, "Check the wheel sensor, then disarm and arm again."}
+	noPosition   = fault{"no_position", halted, "Wait for a fix, or check the receiver and its antenna."}
+	offRoute     = fault{"off_route", halted, "Disarm, put the vehicle on its route facing forward, and arm again."}
+	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
+
+	noEngine       = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
+	mapDistrusted  = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}
+	learnerBehind  = fault{"learner_behind", degraded, "Free some CPU, or raise [map] cell_m."}
+	experienceLost = fault{"experience_lost", degraded, "Check the sensor or the disk that the detail names."}
+	brokerDown     = fault{"broker_down", degraded, "Check the network and [fleet] broker. Experiences wait in the map until then."}
+
+	storeUnavailable = fault{"store_unavailable", degraded, "Repair or move aside [map] dir, and restart. Until then the map is kept in memory."}
+	storeWriteFailed = fault{"store_write_failed", degraded, "Free space on the disk of [map] dir."}
+	storeCorrupt     = fault{"store_corrupt", degraded, "Check the disk. The fleet restores what the broker still holds."}
+)
+
+// activeFault is a fault with its cause.
+type activeFault struct {
+	fault
+	Detail string `json:"detail"`
+}
+
+// faults is the set of active faults. It is safe for concurrent use, and is not for the loop's tick.
+type faults struct {
+	log    *slog.Logger
+	mu     sync.Mutex
+	active map[fault]string
+}
+
+func newFaults(log *slog.Logger) *faults { return &faults{log: log, active: map[fault]string{}} }
+
+// set raises a fault with its cause, or clears it if there is none. It logs only changes.
+func (fs *faults) set(f fault, cause error) {
+	fs.mu.Lock()
+	_, was := fs.active[f]
+	if cause == nil {
+		delete(fs.active, f)
+	} else {
+		fs.active[f] = cause.Error()
+	}
+	fs.mu.Unlock()
+
+	switch {
+	case cause != nil && !was:
+		level := map[severity]slog.Level{degraded: slog.LevelWarn, halted: slog.LevelError}[f.Severity]
+		fs.log.Log(context.Background(), level, f.Code, "detail", cause, "remedy", f.Remedy)
+	case cause == nil && was:
+		fs.log.Info(f.Code + " cleared")
+	}
+}
+
+// list returns the active faults in the order of their codes.
+func (fs *faults) list() []activeFault {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	list := []activeFault{}
+	for _, f := range slices.SortedFunc(maps.Keys(fs.active), func(a, b fault) int { return cmp.Compare(a.Code, b.Code) }) {
+		list = append(list, activeFault{f, fs.active[f]})
+	}
+	return list
+}

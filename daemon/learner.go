@@ -1,0 +1,172 @@
+package daemon
+
+import (
+	"crypto/rand"
+	"errors"
+	"math"
+	"time"
+
+	"roadforce/config"
+	"roadforce/daemon/control"
+	"roadforce/daemon/fleet"
+	"roadforce/daemon/store"
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors"
+)
+
+// gatherFor is the longest that arrivals are gathered before the map is refitted for them.
+const gatherFor = 500 * time.Millisecond
+
+// learner turns the loop's ticks into experiences, takes in the fleet's, and hands the loop
+// the map of the road ahead. It may be slow.
+type learner struct {
+	cfg     *config.Config
+	loop    *loop
+	db      *store.Store
+	peers   exchange
+	faults  *faults
+	atlas   *atlas
+	lookout *lookout
+	pace    pace
+
+	recorder *road.Recorder // nil before the first tick
+	status   control.Status
+	handled  uint64
+	offered  *road.Profile
+
+	arrived  map[geo.Tile]bool // tiles with news that the map does not show yet
+	gathered time.Time         // when the oldest of that news came
+	rested   time.Time         // when the learner has idled for as long as its last refit took
+}
+
+func newLearner(cfg *config.Config, route *geo.Route, l *loop, db *store.Store, peers exchange, faults *faults) *learner {
+	atlas := newAtlas(db, func(err error) { faults.set(storeCorrupt, err) })
+	return &learner{
+		cfg: cfg, loop: l, db: db, peers: peers, faults: faults, atlas: atlas,
+		lookout: newLookout(route, cfg.Map.Cell, atlas.tile, peers.Want),
+		pace:    pace{moved: make(chan struct{}, 1)},
+		arrived: map[geo.Tile]bool{},
+	}
+}
+
+// run returns once the loop is closed and the last experience is in the store.
+func (l *learner) run() {
+	wake := time.NewTicker(gatherFor / 10)
+	defer wake.Stop()
+	for {
+		select {
+		case t, open := <-l.loop.ticks:
+			if !open {
+				l.endTrip()
+				return
+			}
+			l.learn(&t)
+		case arrival := <-l.peers.Arrivals():
+			l.receive(arrival)
+		case <-l.peers.Changed():
+		case <-wake.C:
+		}
+		// A backlog of ticks is worked off first: the vehicle is no longer where they put it.
+		if len(l.loop.ticks) == 0 {
+			l.look()
+		}
+	}
+}
+
+func (l *learner) learn(t *tick) {
+	if t.first {
+		l.endTrip()
+		l.recorder = road.NewRecorder(road.Trip{Name: rand.Text()[:13], Spec: l.cfg.Vehicle, Cell: l.cfg.Map.Cell, Dated: true})
+	}
+	l.status = t.status
+	l.handled++
+	// With nothing that gives its own force, a vehicle has nothing to tell of the road's.
+	if l.cfg.Vehicle.Engine.Meter == nil || t.reading.Power.Known {
+		l.keep(l.recorder.Add(observation(&t.reading, t.status.Calibration)))
+	}
+}
+
+func (l *learner) endTrip() {
+	if l.recorder != nil {
+		l.keep(l.recorder.Flush())
+	}
+}
+
+func (l *learner) keep(experiences []*road.Experience, err error) {
+	for _, e := range experiences {
+		_, failed := l.db.Record(e)
+		err = errors.Join(err, failed)
+		l.changed(e.Tile())
+		l.peers.Wake()
+	}
+	if err != nil || len(experiences) > 0 {
+		l.faults.set(experienceLost, err)
+	}
+}
+
+func (l *learner) receive(a fleet.Arrival) {
+	l.pace.arrived.Add(1)
+	added, err := l.db.Receive(a.Experience, a.From)
+	if err != nil {
+		l.faults.set(experienceLost, err)
+	}
+	if added {
+		if len(l.arrived) == 0 {
+			l.gathered = time.Now()
+		}
+		l.arrived[a.Experience.Tile()] = true
+	}
+}
+
+func (l *learner) changed(tile geo.Tile) {
+	l.atlas.changed(tile)
+	l.lookout.changed(tile)
+}
+
+// fetching tells whether more of what the broker holds is on its way.
+func (l *learner) fetching() bool {
+	s := l.peers.Status()
+	return (!s.Synced && s.Err == nil) || len(l.peers.Arrivals()) > 0
+}
+
+// look brings the loop's map up to date. Arrivals come in bursts, so it waits for the end of
+// one, and never spends more than half its time refitting for them.
+func (l *learner) look() {
+	began := time.Now()
+	news := len(l.arrived) > 0 && began.After(l.rested) && (!l.fetching() || began.Sub(l.gathered) > gatherFor)
+	if news {
+		for tile := range l.arrived {
+			l.changed(tile)
+		}
+		clear(l.arrived)
+	}
+	if profile := l.lookout.look(&l.status); profile != l.offered && profile != nil {
+		l.loop.offer(profile)
+		l.offered = profile
+	}
+	if news {
+		l.rested = time.Now().Add(time.Since(began))
+	}
+	l.pace.report(l.handled, len(l.arrived) == 0 && !l.fetching())
+}
+
+// observation is a reading as the map's mathematics takes it.
+func observation(r *sensors.Reading, c vehicle.Calibration) road.Observation {
+	unknown := math.NaN()
+	throttle := max(-1, min(1, r.Throttle.Or(unknown)))
+	o := road.Observation{
+		Time: r.Time, WheelSpeed: r.WheelSpeed.Or(unknown),
+		Throttle: max(throttle, 0), Brake: max(-throttle, 0),
+		RPM: r.RPM.Or(unknown), Power: r.Power.Or(unknown),
+		Calibration: c, HasFix: r.HasFix,
+	}
+	if r.BrakeHidden {
+		o.Brake = unknown
+	}
+	if f := &r.Fix; r.HasFix {
+		o.Fix = road.Fix{Time: f.Time, At: geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Point(), Speed: f.Speed.Or(unknown), Accuracy: f.Accuracy.V}
+	}
+	return o
+}

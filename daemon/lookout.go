@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"roadforce/daemon/control"
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+)
+
+const (
+	// The map is fitted this far ahead, whichever is more.
+	aheadCells   = 256
+	aheadSeconds = 20
+	// With no route, tiles are fetched this far around, whichever is more.
+	fetchMetres  = 1.5 * geo.TileSize
+	fetchSeconds = 45
+	// guessEvery is how many cells a vehicle drives between two guesses at its path.
+	guessEvery = 8
+)
+
+// lookout keeps the map of the road ahead ready: along the route if there is one, and otherwise
+// along the way that known passes went from here.
+type lookout struct {
+	cell    float64
+	routed  bool
+	library road.Library
+	want    func([]geo.Tile)
+
+	survey *road.Survey // nil until there is a path
+
+	centre    geo.Tile // of the tiles that are wanted
+	hasCentre bool
+	guessedAt geo.Point
+}
+
+func newLookout(route *geo.Route, cell float64, library road.Library, want func([]geo.Tile)) *lookout {
+	l := &lookout{cell: cell, routed: route != nil, library: library, want: want}
+	if l.routed {
+		l.survey = road.NewSurvey(route.Path, cell)
+		want(road.Tiles(route.Path))
+	}
+	return l
+}
+
+// changed notes that a tile's experiences have changed.
+func (l *lookout) changed(tile geo.Tile) {
+	l.guessedAt = geo.Point{}
+	if l.survey != nil {
+		l.survey.Changed(tile)
+	}
+}
+
+// look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
+// It returns the same Profile until that is outdated.
+func (l *lookout) look(s *control.Status) *road.Profile {
+	ahead := max(aheadCells*l.cell, aheadSeconds*s.Speed)
+	if !l.routed && s.HasPose {
+		l.fetchAround(s)
+		l.guess(s, ahead)
+	}
+	if l.survey == nil {
+		return nil
+	}
+	along := 0.0
+	if s.Path == l.survey.Path() {
+		along = s.Along
+	}
+	return l.survey.Cover(along-guessEvery*l.cell, along+ahead, l.library)
+}
+
+func (l *lookout) fetchAround(s *control.Status) {
+	if tile := geo.TileAt(s.Pose.At.LatLon()); !l.hasCentre || tile != l.centre {
+		l.centre, l.hasCentre = tile, true
+		l.want(geo.TilesAround(tile.Centre(), max(fetchMetres, fetchSeconds*s.Speed)))
+	}
+}
+
+// guess replaces a predicted path that the vehicle has left, or is about to run out of.
+func (l *lookout) guess(s *control.Status, ahead float64) {
+	left := 0.0
+	if l.survey != nil && s.Path == l.survey.Path() {
+		left = s.Path.Length() - s.Along
+	}
+	if left > ahead || !s.Pose.Heading.Known() || s.Pose.At.Distance(l.guessedAt) < guessEvery*l.cell {
+		return
+	}
+	l.guessedAt = s.Pose.At
+	path := road.Predict(s.Pose, l.cell, l.library)
+	if path == nil {
+		return
+	}
+	behind := path.Project(s.Pose.At, 0, ahead/4).Along
+	if left <= 0 || path.Length()-behind > left+4*guessEvery*l.cell {
+		l.survey = road.NewSurvey(path, l.cell)
+	}
+}

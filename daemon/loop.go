@@ -1,0 +1,127 @@
+package daemon
+
+import (
+	"sync/atomic"
+
+	"roadforce/actuators"
+	"roadforce/config"
+	"roadforce/daemon/control"
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors"
+)
+
+const (
+	// backlog is how many seconds of ticks may wait for a learner that is busy.
+	backlog = 60
+	// reportEvery is the time between two state messages, in seconds of the vehicle's clock.
+	reportEvery = 0.1
+	// safeBrake is the deceleration in m/s² when the guard takes over: firm, and enough to hold on 30%.
+	safeBrake = 3.0
+)
+
+// tick is what the loop knew and did at one moment.
+type tick struct {
+	reading sensors.Reading
+	status  control.Status
+	guard   actuators.State
+	command actuators.Command
+	// first marks the start of a trip, which owes nothing to the ticks before.
+	first bool
+}
+
+// loop is the real-time part of the daemon. It meets the rest only through three bounded
+// queues of plain values, and never waits for any of them.
+type loop struct {
+	ticks    chan tick          // every tick, for the learner
+	reports  chan tick          // a few a second, for the reporter
+	profiles chan *road.Profile // the newest map of the road ahead
+
+	queued, dropped atomic.Uint64 // ticks that did, and did not, fit in their queue
+
+	settings   control.Settings
+	drives     bool
+	controller *control.Controller
+	guard      actuators.Guard
+	profile    *road.Profile
+	last       tick
+	reported   float64
+	fresh      bool
+}
+
+func newLoop(cfg *config.Config, route *geo.Route) *loop {
+	c := cfg.Control
+	return &loop{
+		ticks:    make(chan tick, int(backlog*min(c.Rate, 200))),
+		reports:  make(chan tick, 16),
+		profiles: make(chan *road.Profile, 1),
+		drives:   c.Mode == config.Drive,
+		settings: control.Settings{
+			Spec: cfg.Vehicle, Rate: c.Rate, Cell: cfg.Map.Cell, Route: route,
+			Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk},
+		},
+	}
+}
+
+// begin starts a trip: disarmed, and assuming nothing of the vehicle but its spec.
+func (l *loop) begin() {
+	l.controller, l.fresh = control.New(l.settings), true
+	l.guard = actuators.NewGuard(-l.settings.Spec.Throttle(-safeBrake, vehicle.At(0), vehicle.Nominal()))
+	if l.profile != nil {
+		l.controller.UseMap(l.profile)
+	}
+}
+
+// step is one control tick. It does not block or allocate.
+func (l *loop) step(r sensors.Reading) actuators.Command {
+	select {
+	case l.profile = <-l.profiles:
+		l.controller.UseMap(l.profile)
+	default:
+	}
+
+	t, before := &l.last, l.last.status.Phase
+	t.reading, t.first = r, l.fresh
+	t.status = l.controller.Step(&t.reading, l.guard.Arm(r.Armed && l.drives))
+	t.command = l.guard.Pass(t.status.Throttle)
+	t.guard = l.guard.State()
+
+	select {
+	case l.ticks <- *t:
+		l.queued.Add(1)
+		l.fresh = false
+	default:
+		l.dropped.Add(1)
+	}
+	if since := r.Time - l.reported; since < 0 || since > reportEvery-1e-3 || t.status.Phase != before || t.first {
+		select {
+		case l.reports <- *t:
+			l.reported = r.Time
+		default:
+		}
+	}
+	return t.command
+}
+
+// abort returns the command for a tick that cannot be run. A vehicle that was being
+// driven brakes until it is disarmed.
+func (l *loop) abort() actuators.Command {
+	l.guard.Trip()
+	return l.guard.Pass(0)
+}
+
+// offer replaces the map that waits for the loop. Only the learner may call it.
+func (l *loop) offer(profile *road.Profile) {
+	select {
+	case <-l.profiles:
+	default:
+	}
+	l.profiles <- profile
+}
+
+// close tells the learner and the reporter that there will be no more ticks.
+func (l *loop) close() {
+	close(l.ticks)
+	close(l.reports)
+}

@@ -1,0 +1,80 @@
+package daemon
+
+import (
+	"math"
+
+	"roadforce/actuators"
+	"roadforce/config"
+	"roadforce/daemon/control"
+	"roadforce/mechanisms/vehicle"
+)
+
+// healthMessage is the payload of the health topic.
+type healthMessage struct {
+	Mode   config.Mode     `json:"mode"`
+	Guard  actuators.State `json:"guard"`
+	Faults []activeFault   `json:"faults"`
+}
+
+// stateMessage is the payload of the state topic. Unknown values are null.
+type stateMessage struct {
+	Time   float64        `json:"t"`
+	Phase  control.Phase  `json:"phase"`
+	Reason control.Reason `json:"reason,omitempty"`
+
+	Lat      *float64 `json:"lat"`
+	Lon      *float64 `json:"lon"`
+	Distance *float64 `json:"distance_m"`
+	Speed    *float64 `json:"speed"`
+	Target   *float64 `json:"target_speed"`
+	Throttle *float64 `json:"throttle"`
+	Command  *float64 `json:"command"`
+
+	Parts struct {
+		Aim      *float64 `json:"aim"`
+		Map      *float64 `json:"map"`
+		Drag     *float64 `json:"drag"`
+		Feedback *float64 `json:"feedback"`
+	} `json:"parts_m_s2"`
+	Map struct {
+		Road   *float64 `json:"road_m_s2"`
+		Sigma  *float64 `json:"sigma_m_s2"`
+		Passes int      `json:"passes"`
+		Trust  *float64 `json:"trust"`
+	} `json:"map"`
+	Calibration vehicle.Calibration `json:"calibration"`
+}
+
+func newStateMessage(t *tick) stateMessage {
+	s := &t.status
+	m := stateMessage{
+		Time: t.reading.Time, Phase: s.Phase, Reason: s.Reason,
+		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.reading.Throttle.Or(math.NaN()), 4),
+		Calibration: s.Calibration.Rounded(),
+	}
+	if s.HasPose {
+		at := s.Pose.At.LatLon()
+		m.Lat, m.Lon = rounded(at.Lat, 8), rounded(at.Lon, 8)
+	}
+	if s.Path != nil {
+		m.Distance = rounded(s.Path.Wrap(s.Along), 3)
+	}
+	if t.command.Driving {
+		m.Command = rounded(t.command.Throttle, 4)
+		m.Parts.Aim, m.Parts.Map = rounded(s.Parts.Aim, 3), rounded(s.Parts.Map, 3)
+		m.Parts.Drag, m.Parts.Feedback = rounded(s.Parts.Drag, 3), rounded(s.Parts.Feedback, 3)
+	}
+	if m.Map.Passes = s.Road.Passes; s.Road.Known() {
+		m.Map.Road, m.Map.Sigma, m.Map.Trust = rounded(s.Road.Road, 3), rounded(s.Road.Sigma, 3), rounded(s.Trust, 3)
+	}
+	return m
+}
+
+// rounded returns x to some decimals, or nil if it is not a number that JSON can hold.
+func rounded(x float64, decimals int) *float64 {
+	scale := math.Pow10(decimals)
+	if x = math.Round(x*scale) / scale; math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}

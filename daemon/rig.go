@@ -1,0 +1,69 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"roadforce/actuators"
+	"roadforce/sensors/riglink"
+)
+
+const (
+	redialEvery = 20 * time.Millisecond
+	// lastWord is how long a daemon that is stopping waits for one more frame to answer with the brake.
+	lastWord = 100 * time.Millisecond
+)
+
+// serveRig runs the loop on a rig's frames until ctx ends. It waits for a rig that is not
+// there yet, or has gone; each connection is a trip of its own.
+func serveRig(ctx context.Context, socket string, l *loop, p *pace, faults *faults) {
+	for ctx.Err() == nil {
+		link, err := riglink.Dial(ctx, socket)
+		if err == nil {
+			faults.set(rigDown, nil)
+			faults.set(badFrame, nil)
+			err = serveTrip(ctx, link, l, p, faults)
+		}
+		if ctx.Err() == nil {
+			faults.set(rigDown, err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(redialEvery):
+		}
+	}
+}
+
+func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults *faults) error {
+	defer link.Close()
+	defer context.AfterFunc(ctx, func() { _ = link.Expire(time.Now().Add(lastWord)) })()
+	l.begin()
+	for {
+		var command actuators.Command
+		var answer riglink.Answer
+		switch r, err := link.Read(); {
+		case errors.Is(err, riglink.ErrFrame):
+			faults.set(badFrame, err)
+			command, answer.Error = l.abort(), err.Error()
+		case errors.Is(err, io.EOF):
+			return errors.New("the rig hung up")
+		case err != nil:
+			return err
+		default:
+			command = l.step(r)
+			p.await(ctx, l, !r.Armed)
+		}
+		stopping := ctx.Err() != nil
+		if stopping {
+			command = l.abort()
+		}
+		if command.Driving {
+			answer.Throttle = &command.Throttle
+		}
+		if err := link.Write(answer); err != nil || stopping {
+			return err
+		}
+	}
+}

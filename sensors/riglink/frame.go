@@ -1,0 +1,89 @@
+// Package riglink joins the daemon to a simulator or a test bench, over a Unix socket.
+// For each tick the rig sends one line of JSON and waits for one line back.
+// docs/rig.md describes the protocol.
+package riglink
+
+import (
+	"errors"
+
+	"roadforce/sensors"
+)
+
+// Frame is one tick, from the rig to the daemon. A nil field is absent.
+type Frame struct {
+	Time        *float64 `json:"t"`
+	Armed       bool     `json:"armed"`
+	Go          bool     `json:"go,omitempty"`
+	WheelSpeed  *float64 `json:"wheel_speed,omitempty"`
+	Throttle    *float64 `json:"throttle,omitempty"`
+	RPM         *float64 `json:"rpm,omitempty"`
+	Power       *float64 `json:"power,omitempty"`
+	TargetSpeed *float64 `json:"target_speed,omitempty"`
+	Fix         *Fix     `json:"fix,omitempty"`
+}
+
+// Fix is a position, with the time at which it was true.
+type Fix struct {
+	Time     *float64 `json:"t"`
+	Lat      *float64 `json:"lat"`
+	Lon      *float64 `json:"lon"`
+	Speed    *float64 `json:"speed,omitempty"`
+	Course   *float64 `json:"course,omitempty"`
+	Accuracy *float64 `json:"accuracy,omitempty"`
+}
+
+// Answer is the daemon's reply to a Frame.
+type Answer struct {
+	// Throttle is nil whenever the daemon is not driving.
+	Throttle *float64 `json:"throttle"`
+	// Error says why the frame was not understood.
+	Error string `json:"error,omitempty"`
+}
+
+// Reading returns what the frame says. A fix with no position is no fix.
+func (f *Frame) Reading() (sensors.Reading, error) {
+	if f.Time == nil {
+		return sensors.Reading{}, errors.New(`"t" is missing`)
+	}
+	r := sensors.Reading{
+		Time: *f.Time, Armed: f.Armed, Go: f.Go,
+		WheelSpeed: value(f.WheelSpeed), Throttle: value(f.Throttle),
+		RPM: value(f.RPM), Power: value(f.Power), TargetSpeed: value(f.TargetSpeed),
+	}
+	r.BrakeHidden = !r.Throttle.Known
+	if x := f.Fix; x != nil && x.Lat != nil && x.Lon != nil {
+		r.HasFix = true
+		r.Fix = sensors.Fix{
+			Time: value(x.Time).Or(r.Time), Lat: *x.Lat, Lon: *x.Lon,
+			Speed: value(x.Speed), Course: value(x.Course), Accuracy: value(x.Accuracy),
+		}
+	}
+	return r, nil
+}
+
+// NewFrame is the inverse of Reading, for the rig's end of the link.
+func NewFrame(r sensors.Reading) Frame {
+	f := Frame{
+		Time: &r.Time, Armed: r.Armed, Go: r.Go,
+		WheelSpeed: field(r.WheelSpeed), Throttle: field(r.Throttle),
+		RPM: field(r.RPM), Power: field(r.Power), TargetSpeed: field(r.TargetSpeed),
+	}
+	if x := &r.Fix; r.HasFix {
+		f.Fix = &Fix{Time: &x.Time, Lat: &x.Lat, Lon: &x.Lon, Speed: field(x.Speed), Course: field(x.Course), Accuracy: field(x.Accuracy)}
+	}
+	return f
+}
+
+func value(field *float64) sensors.Value {
+	if field == nil {
+		return sensors.Value{}
+	}
+	return sensors.Measured(*field)
+}
+
+func field(v sensors.Value) *float64 {
+	if !v.Known {
+		return nil
+	}
+	return &v.V
+}

@@ -22,7 +22,7 @@ type cache struct {
 // decode returns the experience in a record.
 func (c *cache) decode(key string, body []byte) (*road.Experience, error) {
 	if body == nil {
-		return nil, fmt.Errorf("%w: record %.200q is missing or fails its checksum", ErrCorrupt, key)
+		return nil, corrupt(key)
 	}
 	if e := c.young[key]; e != nil {
 		return e, nil

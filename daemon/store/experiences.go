@@ -12,14 +12,6 @@ import (
 	"roadforce/mechanisms/vehicle"
 )
 
-// MaxBuffered bounds Buffered, in bytes. Beyond it the store gives up the experiences
-// that have waited longest, and all of its peers' before any of its own. A caller that
-// adds faster than a vehicle drives should Flush well before.
-const MaxBuffered = 32 << 20
-
-// neverSuperseded is how many experiences road.Superseded leaves alone, whatever they hold.
-const neverSuperseded = 8
-
 // Record keeps one of this vehicle's own experiences and puts it in the outbox.
 // It does neither, and added is false, if the experience is held already or is superseded.
 // Those that it supersedes are removed, from the outbox too.
@@ -43,19 +35,18 @@ func (s *Store) add(e *road.Experience, from string, own bool) (bool, error) {
 		return false, fmt.Errorf("store experience: %w", s.refusal)
 	}
 	key := experienceKey(e)
-	if s.records.get(key) != nil {
+	if s.records.get(key) != nil || s.wasSuperseded(e) {
 		return false, nil
 	}
-	if prefix := vehiclePrefix(e.Tile(), e.Vehicle()); s.records.count(prefix) >= neverSuperseded {
-		held, _ := s.load(prefix) // what cannot be read supersedes nothing, and Tile reports it
-		superseded := road.Superseded(append(held, e))
-		if slices.Contains(superseded, e) {
-			s.records.delete(key) // a corrupt copy, which nothing else would mend
-			return false, nil
-		}
-		for _, old := range superseded {
-			s.remove(old)
-		}
+	superseded := s.supersededWith(e)
+	for _, old := range superseded {
+		s.remove(old)
+	}
+	if own {
+		s.markSuperseded(superseded)
+	}
+	if slices.Contains(superseded, e) {
+		return false, nil
 	}
 
 	s.arrivals++
@@ -74,27 +65,6 @@ func (s *Store) remove(e *road.Experience) {
 	s.records.delete(outboxKey(e))
 }
 
-// shed keeps the buffer within its limit. It frees an eighth more, so as to run seldom.
-func (s *Store) shed() {
-	buffer := &s.records.buffer
-	if buffer.size <= s.limit {
-		return
-	}
-	waiting := slices.DeleteFunc(slices.Clone(buffer.changes), func(c *change) bool { return c.arrival == 0 })
-	slices.SortFunc(waiting, func(a, b *change) int { return cmp.Compare(a.arrival, b.arrival) })
-	for _, own := range []bool{false, true} {
-		for _, c := range waiting {
-			if buffer.size > s.limit-s.limit/8 && (c.outbox != "") == own {
-				buffer.forget(c.key)
-				if own {
-					s.records.delete(c.outbox)
-				}
-				s.lost++
-			}
-		}
-	}
-}
-
 // Withdraw removes the experiences of one vehicle's trip in a tile, from the outbox too,
 // except those to keep. To replace a trip, withdraw before recording, or the old
 // experiences may supersede the new. The function keep must not call the store.
@@ -110,6 +80,9 @@ func (s *Store) Withdraw(tile geo.Tile, vehicle, trip string, keep func(road.ID)
 			s.remove(e)
 			removed++
 		}
+	}
+	if removed > 0 { // they may be what superseded the others
+		s.records.delete(supersededKey(tile, vehicle))
 	}
 	return removed, nil
 }

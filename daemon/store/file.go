@@ -185,7 +185,7 @@ func (f *file) view(read func(*bbolt.Tx) error) error {
 func (f *file) scan(prefix string, visit func(key string, body []byte) bool) error {
 	return f.view(func(tx *bbolt.Tx) error {
 		cursor, start := tx.Bucket(recordsBucket).Cursor(), []byte(prefix)
-		for key, value := cursor.Seek(start); bytes.HasPrefix(key, start); key, value = cursor.Next() {
+		for key, value := cursor.Seek(start); key != nil && bytes.HasPrefix(key, start); key, value = cursor.Next() {
 			if !visit(string(key), unseal(key, value)) {
 				break
 			}

@@ -42,6 +42,19 @@ func outboxKey(e *road.Experience) string {
 
 func slotKey(e *road.Experience) string { return "slot " + e.Vehicle() + " " + e.Tile().String() }
 
+// supersededKey holds the marks of a vehicle's superseded experiences, the oldest first.
+func supersededKey(tile geo.Tile, vehicle string) string {
+	return "superseded " + vehicle + " " + tile.String()
+}
+
+const markSize = 8
+
+// mark is enough of an experience's id to know it again.
+func mark(e *road.Experience) []byte {
+	id := e.ID()
+	return id[:markSize]
+}
+
 // experienceBody is the id that an experience came under, a newline, and its bytes.
 func experienceBody(e *road.Experience, from string) []byte {
 	return append([]byte(from+"\n"), e.Bytes()...)

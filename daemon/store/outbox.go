@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 
@@ -39,51 +38,39 @@ func (s *Store) Outbox(vehicle string, limit int) ([]Outgoing, error) {
 	if s.refusal != nil {
 		return nil, fmt.Errorf("read outbox: %w", s.refusal)
 	}
-	var fault error
+	outgoing, err := s.oldest(vehicle, limit)
+	if err != nil {
+		return outgoing, fmt.Errorf("read outbox: %w", err)
+	}
+	return outgoing, nil
+}
+
+func (s *Store) oldest(vehicle string, limit int) (outgoing []Outgoing, fault error) {
 	for {
-		// A round that drops entries leaves room for those behind them.
-		entries, err := s.firstInOutbox(vehicle, limit)
-		fault = cmp.Or(fault, err)
-		var outgoing []Outgoing
-		for _, entry := range entries {
-			o, err := s.outgoing(entry)
-			if err != nil {
-				s.records.buffer.put(&change{key: entry.key})
+		keys, err := s.records.keys(outboxPrefix(vehicle), limit)
+		outgoing, fault = nil, cmp.Or(fault, err)
+		for _, key := range keys {
+			if o, err := s.outgoing(key); err == nil {
+				outgoing = append(outgoing, o)
+			} else {
+				s.records.buffer.put(&change{key: key})
 				fault = cmp.Or(fault, err)
-				continue
 			}
-			outgoing = append(outgoing, o)
 		}
-		switch {
-		case len(outgoing) < len(entries):
-		case fault != nil:
-			return outgoing, fmt.Errorf("read outbox: %w", fault)
-		default:
-			return outgoing, nil
+		if len(outgoing) == len(keys) { // otherwise there is room for those behind
+			return outgoing, fault
 		}
 	}
 }
 
-type outboxEntry struct {
-	key  string
-	body []byte
-}
-
-func (s *Store) firstInOutbox(vehicle string, limit int) (entries []outboxEntry, err error) {
-	err = s.records.scan(outboxPrefix(vehicle), func(key string, body []byte) bool {
-		if len(entries) < limit {
-			entries = append(entries, outboxEntry{key, bytes.Clone(body)})
-		}
-		return len(entries) < limit
-	})
-	return entries, err
-}
-
-func (s *Store) outgoing(entry outboxEntry) (Outgoing, error) {
-	if entry.body == nil {
-		return Outgoing{}, fmt.Errorf("%w: record %.200q fails its checksum", ErrCorrupt, entry.key)
+// outgoing reads an entry of the outbox by its key. One that a damaged neighbour hides
+// from the search counts as corrupt, because Sent could not remove it.
+func (s *Store) outgoing(key string) (Outgoing, error) {
+	body := s.records.get(key)
+	if body == nil {
+		return Outgoing{}, corrupt(key)
 	}
-	slot, key := parseOutboxBody(entry.body)
+	slot, key := parseOutboxBody(body)
 	e, err := s.decoded.decode(key, s.records.get(key))
 	return Outgoing{Experience: e, Slot: slot}, err
 }

@@ -1,6 +1,9 @@
 package store
 
-import "bytes"
+import (
+	"bytes"
+	"fmt"
+)
 
 // records is the file as it will be after the next flush: one sorted set of keys and bodies.
 type records struct {
@@ -22,12 +25,10 @@ func (r *records) scan(prefix string, visit func(key string, body []byte) bool) 
 	}
 	if r.file != nil {
 		err = r.file.scan(prefix, func(key string, body []byte) bool {
-			overridden := false
 			for more && len(buffered) > 0 && buffered[0].key <= key {
-				overridden = buffered[0].key == key
 				visitBuffered()
 			}
-			if more && !overridden {
+			if more && r.buffer.get(key) == nil {
 				more = visit(key, body)
 			}
 			return more
@@ -49,6 +50,17 @@ func (r *records) get(key string) (found []byte) {
 		return false
 	})
 	return found
+}
+
+// keys returns the first keys that have a prefix, up to limit.
+func (r *records) keys(prefix string, limit int) (keys []string, err error) {
+	err = r.scan(prefix, func(key string, _ []byte) bool {
+		if len(keys) < limit {
+			keys = append(keys, key)
+		}
+		return len(keys) < limit
+	})
+	return keys, err
 }
 
 // count returns how many keys have a prefix, as far as they can be read.
@@ -77,4 +89,8 @@ func (r *records) inFile(key string) (found bool) {
 		})
 	}
 	return found
+}
+
+func corrupt(key string) error {
+	return fmt.Errorf("%w: record %.200q is missing or fails its checksum", ErrCorrupt, key)
 }

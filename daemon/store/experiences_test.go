@@ -1,0 +1,191 @@
+package store
+
+import (
+	"cmp"
+	"flag"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+)
+
+// TestMain makes the property tests short and repeatable. The command line can override both.
+func TestMain(m *testing.M) {
+	if err := cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func TestLappingKeepsTheNewestAndOtherStreets(t *testing.T) {
+	s := open(t, t.TempDir())
+	other, peers, laps := pass{street: 3}.make(t), pass{vehicle: "van"}.make(t), pass{lap: 1}.laps(t, 20)
+	receive(t, s, peers)
+	record(t, s, other)
+	record(t, s, laps[:10]...)
+	must(t, s.Flush())
+	record(t, s, laps[10:]...)
+
+	own := append([]*road.Experience{other}, laps[12:]...)
+	wantOutbox(t, s, "cart", own...)
+	wantTile(t, s, home, append(own, peers)...)
+}
+
+func TestShortcutAgreesWithSuperseded(t *testing.T) {
+	if dropped := road.Superseded(pass{}.laps(t, neverSuperseded)); len(dropped) > 0 {
+		t.Errorf("road.Superseded drops %d of %d, which the store never asks it about", len(dropped), neverSuperseded)
+	}
+}
+
+func TestSlotsCycleForEachVehicleAndTileAcrossRestarts(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	for lap, e := range (pass{}).laps(t, 35) {
+		record(t, s, e)
+		if slots := wantOutbox(t, s, "cart", e); slots[0] != lap%16 {
+			t.Fatalf("lap %d has slot %d", lap, slots[0])
+		}
+		must(t, s.Sent(e))
+		if lap%10 == 0 {
+			s = reopen(t, s, dir)
+		}
+	}
+	far, namesake := pass{tile: away}.make(t), pass{vehicle: "cart-2"}.make(t)
+	record(t, s, far, namesake)
+	if slots := append(wantOutbox(t, s, "cart", far), wantOutbox(t, s, "cart-2", namesake)...); !slices.Equal(slots, []int{0, 0}) {
+		t.Errorf("another tile and another vehicle start at slots %v", slots)
+	}
+}
+
+func TestOutboxGivesTheOldestUpToItsLimit(t *testing.T) {
+	s := open(t, t.TempDir())
+	oldest := []*road.Experience{pass{trip: "a"}.make(t), pass{trip: "a-"}.make(t), pass{lap: 2}.make(t), pass{lap: 16}.make(t)}
+	record(t, s, oldest[3], oldest[1])
+	must(t, s.Flush())
+	record(t, s, oldest[2], oldest[0])
+	for limit := range 5 {
+		outgoing, err := s.Outbox("cart", limit)
+		must(t, err)
+		if !slices.EqualFunc(outgoing, oldest[:limit], func(o Outgoing, e *road.Experience) bool { return o.Experience.ID() == e.ID() }) {
+			t.Errorf("the oldest %d are wrong", limit)
+		}
+	}
+}
+
+func TestWithdrawReplacesOneTrip(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	wrong, corrected := pass{}.laps(t, 3), pass{mass: 100}.laps(t, 2)
+	tuesday, peers := pass{trip: "tuesday", lap: 9}.make(t), pass{vehicle: "van"}.make(t)
+	record(t, s, append(wrong, tuesday, peers)...)
+	must(t, s.Flush())
+
+	removed, err := s.Withdraw(home, "cart", "monday", func(id road.ID) bool { return id == wrong[2].ID() })
+	if removed != 2 || err != nil {
+		t.Fatalf("Withdraw = %d, %v", removed, err)
+	}
+	record(t, s, corrected...)
+	s = reopen(t, s, dir)
+	wantTile(t, s, home, corrected[0], corrected[1], wrong[2], tuesday, peers)
+	wantOutbox(t, s, "cart", corrected[0], corrected[1], wrong[2], tuesday)
+}
+
+func TestWithdrawLetsSupersededExperiencesReturn(t *testing.T) {
+	s := open(t, t.TempDir())
+	monday := pass{}.make(t)
+	record(t, s, monday)
+	record(t, s, pass{trip: "tuesday", lap: 1}.laps(t, 8)...)
+	if removed, err := s.Withdraw(home, "cart", "tuesday", func(road.ID) bool { return false }); removed != 8 || err != nil {
+		t.Fatalf("Withdraw = %d, %v", removed, err)
+	}
+	wantTile(t, s, home)
+	record(t, s, monday)
+	wantTile(t, s, home, monday)
+}
+
+func TestMarksAreBounded(t *testing.T) {
+	s := Volatile()
+	oldest, newer := pass{}.make(t), pass{lap: 1}.make(t)
+	s.markSuperseded([]*road.Experience{oldest})
+	s.markSuperseded(slices.Repeat([]*road.Experience{newer}, maxMarks))
+	if s.wasSuperseded(oldest) || !s.wasSuperseded(newer) {
+		t.Error("the oldest mark did not make way")
+	}
+}
+
+func TestReceiveRemembersTheRelay(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	e := pass{}.make(t)
+	if _, err := s.Receive(e, "two\nlines"); err == nil {
+		t.Error("an impossible id was accepted")
+	}
+	for _, from := range []string{"van", "bus"} {
+		_, err := s.Receive(e, from)
+		must(t, err)
+	}
+	if from, _ := parseExperienceBody(reopen(t, s, dir).records.get(experienceKey(e))); from != "van" {
+		t.Errorf("it came from %q", from)
+	}
+}
+
+// Whatever the order of arrivals, duplicates, flushes and restarts, the store holds what
+// road.Superseded leaves of all that it was given, and queues what was recorded and not sent.
+func TestStoreMatchesItsModel(t *testing.T) {
+	shelves := [][]*road.Experience{
+		append(pass{lap: 1}.laps(t, 14), pass{street: 2}.make(t)),
+		pass{vehicle: "van"}.laps(t, 10),
+		pass{tile: away}.laps(t, 3),
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		dir := t.TempDir()
+		s, err := Open(dir)
+		must(rt, err)
+		defer func() { s.Close() }()
+		given, queued := map[*road.Experience]bool{}, map[*road.Experience]bool{}
+		all := slices.Concat(shelves...)
+		for _, e := range rapid.Permutation(slices.Concat(all, all)).Draw(rt, "arrivals") {
+			switch rapid.IntRange(0, 11).Draw(rt, "step") {
+			case 0, 2, 4, 6:
+				if record(rt, s, e) == 1 {
+					queued[e] = true
+				}
+				given[e] = true
+			case 1, 3, 5, 7:
+				receive(rt, s, e)
+				given[e] = true
+			case 8, 9:
+				must(rt, s.Sent(e))
+				delete(queued, e)
+			case 10:
+				must(rt, s.Flush())
+			case 11:
+				must(rt, s.Close())
+				s, err = Open(dir)
+				must(rt, err)
+			}
+		}
+
+		held := map[geo.Tile][]*road.Experience{}
+		for _, shelf := range shelves {
+			shelf = slices.DeleteFunc(slices.Clone(shelf), func(e *road.Experience) bool { return !given[e] })
+			superseded := road.Superseded(shelf)
+			for _, e := range shelf {
+				if slices.Contains(superseded, e) {
+					delete(queued, e)
+				} else {
+					held[e.Tile()] = append(held[e.Tile()], e)
+				}
+			}
+		}
+		wantTile(rt, s, home, held[home]...)
+		wantTile(rt, s, away, held[away]...)
+		maps.DeleteFunc(queued, func(e *road.Experience, _ bool) bool { return e.Vehicle() != "cart" })
+		wantOutbox(rt, s, "cart", slices.SortedFunc(maps.Keys(queued), (*road.Experience).Compare)...)
+	})
+}

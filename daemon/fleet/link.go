@@ -34,7 +34,7 @@ const (
 
 // Options say who a vehicle is and where its fleet meets.
 type Options struct {
-	// Broker is a URL such as tcp://host:1883, or tls://host:8883.
+	// Broker has the form tcp://host:port.
 	Broker string
 	// Fleet and Spec.ID must pass vehicle.ValidName.
 	Fleet  string

@@ -1,13 +1,15 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"roadforce/mechanisms/geo"
 )
@@ -19,8 +21,6 @@ const (
 	// brokerQueue is how many messages Mosquitto queues for a client by default. It drops
 	// the rest without a word.
 	brokerQueue = 1000
-	// echoInterval is how often an unanswered barrier is sent again, since it may have been dropped too.
-	echoInterval = time.Second
 	// retryInterval is how long a refused subscription is left alone.
 	retryInterval = 10 * time.Second
 )
@@ -30,27 +30,27 @@ type receiver struct {
 	link *Link
 	ctx  context.Context // ends when nothing more is to be received
 
-	heard  atomic.Uint32          // counts messages, other than on the sync topic
-	nonce  atomic.Pointer[string] // that the barrier waits for
-	echoed signal
+	heard   atomic.Uint32 // counts messages, other than on the sync topic
+	awaited atomic.Pointer[echo]
 
-	// Only follow's goroutine uses these. A tile that was asked for is true if it was granted.
+	// asked holds the tiles that were asked for, and whether they were granted. Only follow's goroutine uses it.
 	asked map[geo.Tile]bool
 }
 
 func newReceiver(ctx context.Context, l *Link) *receiver {
-	return &receiver{link: l, ctx: ctx, echoed: newSignal(), asked: map[geo.Tile]bool{}}
+	return &receiver{link: l, ctx: ctx, asked: map[geo.Tile]bool{}}
 }
 
 // handle takes each message in the order in which the broker sent them. While it blocks,
 // paho reads no further.
-func (r *receiver) handle(topic string, payload []byte) {
+func (r *receiver) handle(_ mqtt.Client, m mqtt.Message) {
 	if r.ctx.Err() != nil {
 		return
 	}
+	topic, payload := m.Topic(), m.Payload()
 	if topic == r.link.topics.sync {
-		if nonce := r.nonce.Load(); nonce != nil && *nonce == string(payload) && r.nonce.CompareAndSwap(nonce, nil) {
-			r.echoed.raise()
+		if e := r.awaited.Load(); e != nil && e.retained == m.Retained() && bytes.Equal(e.payload, payload) {
+			e.heard.raise()
 		}
 		return
 	}
@@ -71,24 +71,27 @@ func (r *receiver) handle(topic string, payload []byte) {
 
 // follow keeps the subscriptions in line with Want, until the connection or r.ctx ends.
 func (r *receiver) follow(c *client) error {
-	// If this is refused, the barrier reports it.
-	if _, err := c.subscribe(r.link.topics.sync); err != nil {
-		return err
-	}
 	retry := time.NewTicker(retryInterval)
 	defer retry.Stop()
-	for r.ctx.Err() == nil {
+	for settled := false; r.ctx.Err() == nil; {
 		wanted, missing := r.link.wants()
 		if err := r.leaveAllBut(c, wanted); err != nil {
 			return err
 		}
 		r.reportRefusals(missing)
 		if missing = slices.DeleteFunc(missing, r.refused); len(missing) > 0 {
+			if !settled {
+				if err := r.settle(c); err != nil {
+					return err
+				}
+				settled = true
+			}
 			if err := r.fetch(c, missing[:min(len(missing), tilesAtOnce)]); err != nil {
 				return err
 			}
 			continue
 		}
+		settled = false
 		select {
 		case <-r.link.newWant:
 		case <-retry.C:
@@ -127,58 +130,52 @@ func (r *receiver) reportRefusals(missing []geo.Tile) {
 	}
 }
 
-// fetch subscribes to tiles and waits for their retained messages. If so many come that
-// the broker may have dropped some, it asks for each half again.
+// fetch subscribes to tiles and waits for their retained messages.
 func (r *receiver) fetch(c *client, tiles []geo.Tile) error {
 	filters := make([]string, len(tiles))
 	for i, tile := range tiles {
 		filters[i] = r.link.topics.tile(tile)
 	}
-	before := r.heard.Load()
-	granted, err := c.subscribe(filters...)
+	granted, crowded, err := r.take(c, filters...)
 	if err != nil {
 		return err
 	}
-	if err := r.barrier(c); err != nil {
-		return err
-	}
-	if half := len(tiles) / 2; half > 0 && r.heard.Load()-before >= brokerQueue {
-		if err := r.fetch(c, tiles[:half]); err != nil {
-			return err
-		}
-		return r.fetch(c, tiles[half:])
-	}
 	for i, tile := range tiles {
+		if crowded {
+			if err := r.fetchAgain(c, tile); err != nil {
+				return err
+			}
+		}
 		r.asked[tile] = granted[filters[i]]
 	}
 	r.link.setArrived(slices.DeleteFunc(slices.Clone(tiles), r.refused))
 	return nil
 }
 
-// barrier returns once all that the broker has queued for this client has been handled.
-// MQTT does not mark the end of the retained messages, so it sends a message to itself,
-// which queues behind them.
-func (r *receiver) barrier(c *client) error {
-	topic, nonce := r.link.topics.sync, `{"nonce":"`+rand.Text()+`"}`
-	r.nonce.Store(&nonce)
-	for silence := 0; ; silence++ {
-		before := r.heard.Load()
-		if err := c.tell(topic, []byte(nonce)); err != nil {
+// fetchAgain asks for a tile alone and, if even that is too much, for one slot at a time.
+// That is enough while fewer than brokerQueue vehicles have driven there.
+func (r *receiver) fetchAgain(c *client, tile geo.Tile) error {
+	if _, crowded, err := r.take(c, r.link.topics.tile(tile)); err != nil || !crowded {
+		return err
+	}
+	for slot := range slots {
+		filter := r.link.topics.slot(tile, slot)
+		if _, _, err := r.take(c, filter); err != nil {
 			return err
 		}
-		select {
-		case <-r.echoed:
-			return nil
-		case <-c.alive.Done():
-			return context.Cause(c.alive)
-		case <-r.ctx.Done():
-			return r.ctx.Err()
-		case <-time.After(echoInterval):
-		}
-		if r.heard.Load() != before || len(r.link.arrivals) == arrivalQueue {
-			silence = 0
-		} else if silence > 0 {
-			r.link.setDenied(fmt.Errorf("the broker does not echo %s, which the vehicle must be allowed to write and read", topic))
+		if err := c.unsubscribe(filter); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// take subscribes, and waits for the retained messages. They were crowded if so many came
+// that the broker may have dropped others.
+func (r *receiver) take(c *client, filters ...string) (granted map[string]bool, crowded bool, err error) {
+	before := r.heard.Load()
+	if granted, err = c.subscribe(filters...); err == nil {
+		err = r.barrier(c)
+	}
+	return granted, r.heard.Load()-before >= brokerQueue, err
 }

@@ -23,7 +23,7 @@ func (l *Link) serve(life lifetimes) error {
 	c, err := connect(life.leaving, l.options.Broker, mqtt.NewClientOptions().
 		SetClientID(clientID(l.options)).
 		SetWill(l.topics.status, lost, 1, true).
-		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { r.handle(m.Topic(), m.Payload()) }))
+		SetDefaultPublishHandler(r.handle))
 	if err != nil {
 		return err
 	}

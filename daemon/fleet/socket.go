@@ -3,9 +3,7 @@ package fleet
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,26 +21,16 @@ const maxPacket = 2 + math.MaxUint16 + 2 + road.MaxBytes + 1
 
 // dial opens the connection that paho speaks over. It closes when ctx ends.
 func dial(ctx context.Context, broker *url.URL) (net.Conn, error) {
-	var secure bool
-	port := "1883"
-	switch broker.Scheme {
-	case "tcp", "mqtt":
-	case "tls", "ssl", "mqtts":
-		secure, port = true, "8883"
-	default:
-		return nil, fmt.Errorf("scheme %q is not tcp or tls", broker.Scheme)
+	if broker.Scheme != "tcp" {
+		return nil, fmt.Errorf("scheme %q is not tcp", broker.Scheme)
 	}
 	dialer := net.Dialer{Timeout: connectTimeout}
-	tcp, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(broker.Hostname(), cmp.Or(broker.Port(), port)))
+	tcp, err := dialer.DialContext(ctx, "tcp", broker.Host)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { tcp.Close() })
-
 	conn := acknowledgePromptly(tcp.(*net.TCPConn))
-	if secure {
-		conn = tls.Client(conn, &tls.Config{ServerName: broker.Hostname()})
-	}
 	return &socket{Conn: conn, packets: clipper{in: bufio.NewReader(conn)}}, nil
 }
 

@@ -18,6 +18,9 @@ const (
 	lost    = `{"status":"lost"}`
 )
 
+// slots is how many topics a vehicle's experiences in one tile take turns on.
+const slots = 16
+
 // topics names one vehicle's topics.
 type topics struct {
 	status, spec, health, state, sync string
@@ -42,6 +45,9 @@ func (t topics) experience(tile geo.Tile, vehicle string, slot int) string {
 
 // tile is the filter for every experience in a tile.
 func (t topics) tile(tile geo.Tile) string { return t.experiences + tile.String() + "/+/+" }
+
+// slot is the filter for one slot of every vehicle in a tile.
+func (t topics) slot(tile geo.Tile, slot int) string { return t.experience(tile, "+", slot) }
 
 // arrival reads a message on an experience's topic. It trusts neither.
 func (t topics) arrival(topic string, payload []byte) (Arrival, error) {

@@ -3,6 +3,7 @@ package brokertest
 import (
 	"crypto/rand"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -13,11 +14,15 @@ import (
 // patience is how long a test waits for something that should happen at once.
 const patience = 20 * time.Second
 
+// markers is the prefix of the topics that watchers use for themselves.
+const markers = "brokertest/"
+
 // Message is what a Watcher saw.
 type Message struct {
 	Topic   string
 	Payload []byte
 	// Retained is set if the broker held the message before the watcher subscribed.
+	// To Publish, it means that the broker should hold it.
 	Retained bool
 }
 
@@ -26,24 +31,50 @@ type Message struct {
 type Watcher struct {
 	t      testing.TB
 	client mqtt.Client
-	marker string // a topic of its own
-	echo   chan struct{}
 	grown  chan struct{}
 
 	mu       sync.Mutex
 	messages []Message
-	cursor   int // of Next
+	seen     map[[2]string]bool // topics and payloads
+	cursor   int                // of Next
 }
 
 // Watch returns once the subscription stands and the retained messages have arrived.
 func (s *Server) Watch(filter string) *Watcher {
 	s.t.Helper()
-	w := &Watcher{t: s.t, marker: "brokertest/" + rand.Text(), echo: make(chan struct{}, 1), grown: make(chan struct{}, 1)}
+	w := &Watcher{t: s.t, grown: make(chan struct{}, 1), seen: map[[2]string]bool{}}
 	w.client = s.connect(w.receive)
 	s.t.Cleanup(func() { w.client.Disconnect(0) })
-	await(s.t, w.client.SubscribeMultiple(map[string]byte{filter: 0, w.marker: 0}, nil))
-	w.Messages()
+	// A message that NATS took just before the first subscription, and has not yet
+	// indexed, comes only with the second.
+	for range 2 {
+		w.roundTrip()
+		await(s.t, w.client.Subscribe(filter, 0, nil))
+	}
+	w.roundTrip()
 	return w
+}
+
+// roundTrip retains a marker and subscribes until the broker hands it back. By then the
+// broker has indexed all earlier retained messages, and all that it had sent has arrived.
+func (w *Watcher) roundTrip() {
+	w.t.Helper()
+	marker, returned := markers+rand.Text(), make(chan struct{})
+	hear := sync.OnceFunc(func() { close(returned) })
+	await(w.t, w.client.Publish(marker, 1, true, "marker"))
+	for pause := time.Millisecond; pause < patience; pause *= 2 {
+		await(w.t, w.client.Subscribe(marker, 0, func(_ mqtt.Client, m mqtt.Message) {
+			if m.Retained() {
+				hear()
+			}
+		}))
+		select {
+		case <-returned:
+			return
+		case <-time.After(pause):
+		}
+	}
+	w.t.Fatal("the broker does not retain messages")
 }
 
 // Publish sends messages as a stranger would, and returns once the broker has acknowledged them.
@@ -79,15 +110,16 @@ func await(tb testing.TB, token mqtt.Token) {
 }
 
 func (w *Watcher) receive(_ mqtt.Client, m mqtt.Message) {
-	signal := w.echo
-	if m.Topic() != w.marker {
-		w.mu.Lock()
-		w.messages = append(w.messages, Message{m.Topic(), m.Payload(), m.Retained()})
-		w.mu.Unlock()
-		signal = w.grown
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := [2]string{m.Topic(), string(m.Payload())}
+	if strings.HasPrefix(m.Topic(), markers) || (m.Retained() && w.seen[key]) {
+		return
 	}
+	w.seen[key] = true
+	w.messages = append(w.messages, Message{m.Topic(), m.Payload(), m.Retained()})
 	select {
-	case signal <- struct{}{}:
+	case w.grown <- struct{}{}:
 	default:
 	}
 }
@@ -96,12 +128,7 @@ func (w *Watcher) receive(_ mqtt.Client, m mqtt.Message) {
 // including what was still on its way.
 func (w *Watcher) Messages() []Message {
 	w.t.Helper()
-	await(w.t, w.client.Publish(w.marker, 0, false, "marker"))
-	select {
-	case <-w.echo:
-	case <-time.After(patience):
-		w.t.Fatal("the broker does not answer")
-	}
+	w.roundTrip()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.messages)

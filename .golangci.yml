@@ -21,6 +21,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
+      ignore-rules: [mosquitto]
     staticcheck:
       # QF1001 rewrites !(low <= x && x <= high), which is there to catch NaN.
       checks: [all, -QF1001]

@@ -9,13 +9,18 @@ import (
 // tolerances returns the standard deviation of each part of a trip's calibration before any
 // data is seen. They anchor the fit: at a steady speed, a weaker engine and a flatter road
 // explain a pass equally well.
-func (t *track) tolerances() [calibrations]float64 {
-	spec := &t.newest.Spec
+func (w *witness) tolerances() [calibrations]float64 {
+	spec := &w.newest.Spec
+	// A data sheet that leaves more unexplained than a strong wind would, as one read through a
+	// car's throttle plate does, is no firm anchor either.
+	const strongWind = 0.06 // m/s²
+	loose := max(1, w.gust/strongWind)
 	sigma := [calibrations]float64{
-		driveGain:  0.15, // payload and wear
-		brakeGain:  0.15,
-		dragGain:   0.2,
-		offset:     0.04, // 0.004 of rolling resistance between one tyre and another
+		driveGain: 0.15 * loose, // payload and wear
+		brakeGain: 0.15 * loose,
+		// Tight, since a tailwind raises the speed and would pass for less drag.
+		dragGain:   0.05,
+		offset:     0.04 * loose, // 0.004 of rolling resistance between one tyre and another
 		delayError: 0.15*spec.Delay + 0.005,
 		lagError:   0.15*spec.Lag + 0.005,
 	}

@@ -13,7 +13,7 @@ const (
 	// knotSpacing is the number of samples over which a pass's shift may change.
 	knotSpacing = 400
 	// tails is the degrees of freedom of the Student's t that equations' errors are taken to have.
-	tails = 6
+	tails = 8
 )
 
 // fit finds the road along one stretch of a path together with every trip's calibration and
@@ -78,7 +78,7 @@ func newFit(passes []*pass, length, cell float64) *fit {
 		f.witnesses, unknowns = append(f.witnesses, w), unknowns+w.knots
 	}
 	// Nodes closer than the samples would add nothing, and an equation must fit in its window.
-	f.step = max(cell, 0.8*finest, 3*coarsest/reach)
+	f.step = max(cell, 0.9*finest, 3*coarsest/reach)
 	f.nodes = int(length/f.step) + 2
 
 	n := f.nodes + reach

@@ -110,12 +110,9 @@ func (f *fit) measureGusts() {
 			gusts = append(gusts, w.gust)
 		}
 	}
-	// The pass with the most weight pulls the road to itself, and would then seem better still.
+	// None outweighs the usual pass: it would pull the road to itself, and then seem better still.
 	usual := median(gusts)
 	for _, w := range f.witnesses {
-		if w.gust == 0 {
-			w.gust = usual
-		}
-		w.gust = max(w.gust, 0.7*usual, calm)
+		w.gust = max(w.gust, usual, calm)
 	}
 }

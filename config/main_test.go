@@ -1,14 +1,9 @@
 package config_test
 
 import (
-	"flag"
 	"testing"
+
+	"roadforce/rig/seeded"
 )
 
-// TestMain seeds the property tests; -rapid.seed=0 explores afresh.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { seeded.Main(m, 100) }

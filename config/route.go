@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
@@ -19,6 +20,8 @@ const (
 	maxRouteLength = 2000e3 // m
 	// maxRouteStep is longer than any straight that someone would draw with two points.
 	maxRouteStep = 20e3 // m
+	// maxStandstill is how far a route may go on at speed 0: the wander of fixes at a recorded stop.
+	maxStandstill = 10 // m
 )
 
 // routeColumns are the latitude, the longitude and the speed, of which the last is optional.
@@ -66,6 +69,10 @@ func loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
 		return nil, r.Errorf(f.firstBlank, "this point has no speed; give one for every point, or for none")
 	case f.speeds == nil && f.points != nil && needSpeeds:
 		return nil, r.Errorf(r.HeaderLine, "the route has no speeds, which driving needs; add a column named speed, in m/s")
+	case f.stuckAt > 0 && needSpeeds:
+		return nil, r.Errorf(f.stuckAt, "the speed has been 0 for more than %d m, so no vehicle can get here; add a point with a speed between the stop lines", maxStandstill)
+	case f.speeds != nil && slices.Max(f.speeds) == 0 && needSpeeds:
+		return nil, r.Errorf(r.Line(), "every speed is 0, so there is nothing to drive")
 	}
 	route, err := geo.NewRoute(f.points, f.speeds)
 	if err != nil {
@@ -92,7 +99,9 @@ type routeFile struct {
 	speeds     []float64
 	length     float64
 	lastLine   int
-	firstBlank int // the line of the first point without a speed
+	firstBlank int     // the line of the first point without a speed
+	standstill float64 // how far the route has gone at speed 0
+	stuckAt    int     // the line at which that first passed the limit
 }
 
 func (f *routeFile) findColumns() error {
@@ -142,6 +151,11 @@ func (f *routeFile) addPoint(p geo.LatLon) error {
 	}
 	step := last.Point().Distance(p.Point())
 	f.length += step
+	if n := len(f.speeds); n < 2 || f.speeds[n-1] > 0 || f.speeds[n-2] > 0 {
+		f.standstill = 0
+	} else if f.standstill += step; f.standstill > maxStandstill {
+		f.stuckAt = cmp.Or(f.stuckAt, f.Line())
+	}
 
 	const placeholder = "0,0 is what a receiver writes when it has no fix; remove this point"
 	switch line := f.Line(); {

@@ -59,6 +59,10 @@ func TestRouteRefusals(t *testing.T) {
 	}
 	_, err := mustLoad(t, drivable+drive+routed, "r.csv", "# a path\nlat,lon\n48,9\n48.001,9\n").Route()
 	wantError(t, err, "r.csv:2: the route has no speeds")
+	_, err = mustLoad(t, drivable+drive+routed, "r.csv", "lat,lon,speed\n48,9,0\n48.001,9,0\n48.002,9,3\n").Route()
+	wantError(t, err, "r.csv:3: the speed has been 0 for more than 10 m")
+	_, err = mustLoad(t, drivable+drive+routed, "r.csv", "lat,lon,speed\n48,9,0\n48.00001,9,0\n").Route()
+	wantError(t, err, "r.csv:3: every speed is 0")
 	_, err = mustLoad(t, drivable+drive+routed).Route()
 	wantError(t, err, "c.toml:10: route: ")
 }

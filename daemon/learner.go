@@ -3,7 +3,6 @@ package daemon
 import (
 	"crypto/rand"
 	"errors"
-	"math"
 	"time"
 
 	"roadforce/config"
@@ -12,8 +11,6 @@ import (
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
-	"roadforce/mechanisms/vehicle"
-	"roadforce/sensors"
 )
 
 // gatherFor is the longest that arrivals are gathered before the map is refitted for them.
@@ -84,7 +81,7 @@ func (l *learner) learn(t *tick) {
 	l.handled++
 	// With nothing that gives its own force, a vehicle has nothing to tell of the road's.
 	if l.cfg.Vehicle.Engine.Meter == nil || t.reading.Power.Known {
-		l.keep(l.recorder.Add(observation(&t.reading, t.status.Calibration)))
+		l.keep(l.recorder.Add(control.Observation(&t.reading, t.status.Calibration)))
 	}
 }
 
@@ -150,23 +147,4 @@ func (l *learner) look() {
 		l.rested = time.Now().Add(time.Since(began))
 	}
 	l.pace.report(l.handled, len(l.arrived) == 0 && !l.fetching())
-}
-
-// observation is a reading as the map's mathematics takes it.
-func observation(r *sensors.Reading, c vehicle.Calibration) road.Observation {
-	unknown := math.NaN()
-	throttle := max(-1, min(1, r.Throttle.Or(unknown)))
-	o := road.Observation{
-		Time: r.Time, WheelSpeed: r.WheelSpeed.Or(unknown),
-		Throttle: max(throttle, 0), Brake: max(-throttle, 0),
-		RPM: r.RPM.Or(unknown), Power: r.Power.Or(unknown),
-		Calibration: c, HasFix: r.HasFix,
-	}
-	if r.BrakeHidden {
-		o.Brake = unknown
-	}
-	if f := &r.Fix; r.HasFix {
-		o.Fix = road.Fix{Time: f.Time, At: geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Point(), Speed: f.Speed.Or(unknown), Accuracy: f.Accuracy.V}
-	}
-	return o
 }

@@ -113,7 +113,7 @@ func (r *Replay) cut(keep func(*road.Experience) error) error {
 			return err
 		}
 		screen.Apply(&reading)
-		if err := keepAll(recorder.Add(observation(&reading, vehicle.Nominal()))); err != nil {
+		if err := keepAll(recorder.Add(control.Observation(&reading, vehicle.Nominal()))); err != nil {
 			return err
 		}
 	}

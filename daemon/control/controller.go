@@ -68,10 +68,7 @@ func New(s Settings) *Controller {
 		status:    Status{Phase: Idle, Target: math.NaN(), Calibration: vehicle.Nominal()},
 	}
 	if s.Route != nil {
-		c.locator.path = s.Route.Path
-		if s.Route.Speed != nil {
-			c.plan = newPlan(s.Route, &s.Spec, s.Limits)
-		}
+		c.locator.path, c.plan = s.Route.Path, newPlan(s.Route, &s.Spec, s.Limits)
 	}
 	return c
 }
@@ -81,9 +78,12 @@ func (c *Controller) UseMap(profile *road.Profile) {
 	c.locator.follow(profile, &c.estimator, c.status.Pose.Accuracy)
 }
 
-// Step takes the next reading, and removes its fix if that is not to be believed. While engaged
+// Step takes the next reading, and removes from it whatever is not to be believed. While engaged
 // is false someone else drives, and the controller only keeps its estimate.
 func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
+	if math.IsNaN(r.Time) || math.IsInf(r.Time, 0) {
+		*r = sensors.Reading{Time: c.estimator.now + c.tracker.tick}
+	}
 	c.estimate(r)
 	e := &c.estimator
 	s := &c.status
@@ -93,11 +93,11 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 		s.Path = c.locator.path
 	}
 
-	c.tracker.adapt(e.noise.explained(e.last.Known()))
 	f := e.forecast()
+	c.tracker.adapt(e.noise.explained(e.last.Known()), f.speed > 0)
 	s.Reason = c.reasonToStop(r, &f, engaged)
 	// The hold must be on by the time that the vehicle would start to roll back.
-	s.Phase = s.Phase.next(engaged, s.Reason, e.resting || f.speed < c.stoppingRate()/c.tracker.omega)
+	s.Phase = s.Phase.next(engaged, s.Reason, e.resting || f.speed < c.stoppingRate()/c.tracker.steady)
 	s.Target = c.targetNow()
 
 	switch s.Phase {
@@ -123,9 +123,6 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 
 func (c *Controller) estimate(r *sensors.Reading) {
 	e := &c.estimator
-	if !(math.Abs(r.WheelSpeed.V) <= vehicle.MaxSpeed) {
-		r.WheelSpeed = sensors.Value{}
-	}
 	c.screen.Apply(r)
 	throttle := clamp(r.Throttle.Or(c.status.Throttle), -1, 1)
 	switch dt := r.Time - e.now; {
@@ -187,7 +184,7 @@ func (c *Controller) reasonOnRoute(r *sensors.Reading, f *forecast, engaged bool
 	at := c.locator.cell/2 + 3*c.status.Pose.Accuracy
 	switch {
 	case c.halt == StopLine && r.Go && c.status.Phase == Holding:
-		c.leg, c.halt = c.plan.legAt(c.leg.to+min(at, 0.1)), NoReason
+		c.leg, c.halt = c.plan.legAt(c.leg.to+0.01), NoReason
 	case c.halt == StopLine:
 		return StopLine
 	case (!engaged || c.joins == 0) && e.resting:
@@ -198,7 +195,7 @@ func (c *Controller) reasonOnRoute(r *sensors.Reading, f *forecast, engaged bool
 	c.joins = c.locator.joins
 
 	// The last moments are left to a steady brake: near a line, speed by distance is infinitely steep.
-	if engaged && c.leg.to-f.along <= 0.01+f.speed/c.tracker.omega {
+	if engaged && c.leg.to-f.along <= 0.01+f.speed/c.tracker.steady {
 		if c.halt = StopLine; c.plan.last(c.leg) {
 			c.halt = RouteEnd
 		}

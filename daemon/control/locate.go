@@ -24,6 +24,7 @@ type locator struct {
 	cell    float64
 
 	located  bool
+	aligned  bool    // it has been seen to face along the path; at rest, nothing shows which way it faces
 	joins    int     // counts the times that the vehicle was placed afresh
 	fixTime  float64 // of the last fix that agreed with the path
 	straying bool
@@ -57,7 +58,9 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 		reach := l.width(pose.Accuracy) + 3*math.Sqrt(e.p[along][along])
 		expected := e.x[along] - since
 		foot := l.path.Project(pose.At, expected, reach)
-		wrongWay := pose.Heading.Cos(l.path.Heading(foot.Along, l.reach(pose))) < leavingAngle
+		angle := pose.Heading.Cos(l.path.Heading(foot.Along, l.reach(pose)))
+		l.aligned = l.aligned || angle > joiningAngle
+		wrongWay := angle < leavingAngle || (pose.Heading.Known() && !l.aligned)
 		if foot.Offset <= l.width(pose.Accuracy) && math.Abs(foot.Along-expected) < reach && !wrongWay {
 			e.sight(foot.Along+since, pose.Accuracy, t-l.fixTime)
 			l.fixTime, l.straying = t, false
@@ -75,7 +78,7 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 	if s, l.located = l.find(l.path, pose); l.located {
 		e.place(l.profile, s+since, pose.Accuracy)
 		l.fixTime, l.straying = t, false
-		l.joins++
+		l.joins, l.aligned = l.joins+1, pose.Heading.Known()
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"roadforce/mechanisms/vehicle"
 )
 
-// creep is the speed in m/s between two neighbouring stop lines, where a route gives none.
+// creep is the speed in m/s just past a stop line, where a route gives only more zeros.
 const creep = 0.3
 
 // aim is the motion that is wanted at some place or time.
@@ -27,36 +27,45 @@ type plan struct {
 	maxSpeed  float64
 }
 
+// newPlan returns nil for a route that gives no speed to drive at.
 func newPlan(route *geo.Route, spec *vehicle.Spec, limits Limits) *plan {
-	p := &plan{path: route.Path, maxSpeed: limits.Speed}
-	for i, s := range route.Along {
-		p.add(waypoint{s, route.Speed[i] * route.Speed[i]})
+	speeds, closed := route.Speed, route.Path.Closed()
+	if !slices.ContainsFunc(speeds, func(v float64) bool { return v > 0 }) {
+		return nil
 	}
-	// A loop ends as it began. An open route ends at rest, whatever it says, since
-	// nothing is known of the road beyond.
-	end := waypoint{along: p.path.Length()}
-	if p.path.Closed() {
+	// An open route ends at rest, whatever it says, since nothing is known of the road beyond.
+	end := waypoint{along: route.Path.Length()}
+	for !closed && speeds[len(speeds)-1] == 0 {
+		speeds = speeds[:len(speeds)-1]
+		end.along = route.Along[len(speeds)]
+	}
+	p := &plan{path: route.Path, maxSpeed: limits.Speed}
+	for i, v := range speeds {
+		// A recorded stop leaves several zeros in a row. The first is the line.
+		if v == 0 && (i > 0 || closed) && speeds[(i+len(speeds)-1)%len(speeds)] == 0 {
+			v = creep
+		}
+		p.add(waypoint{route.Along[i], v * v})
+	}
+	if closed {
 		end.square = p.waypoints[0].square
 	}
 	p.add(end)
 
-	laps := 1
-	if p.path.Closed() {
-		laps = 2 // braking for the start of a lap begins in the one before
-	}
-	for range laps {
+	p.brakeInTime(spec, limits)
+	if closed { // braking for the start of a lap begins in the one before
+		p.waypoints[len(p.waypoints)-1].square = p.waypoints[0].square
 		p.brakeInTime(spec, limits)
-		if first, last := &p.waypoints[0], &p.waypoints[len(p.waypoints)-1]; p.path.Closed() {
-			first.square = min(first.square, last.square)
-			last.square = first.square
+	}
+	for _, w := range p.waypoints {
+		if w.square == 0 {
+			p.lines = append(p.lines, w.along)
 		}
 	}
-	p.findLines()
 	return p
 }
 
-// add appends a waypoint. Of two at one place, the second gets a millimetre of its own if it is
-// faster, and otherwise wins.
+// add appends a waypoint. Of two at one place, the second moves a millimetre on.
 func (p *plan) add(w waypoint) {
 	const instant = 1e-3
 	if n := len(p.waypoints); n > 0 && w.along < p.waypoints[n-1].along+instant {
@@ -78,11 +87,8 @@ func (p *plan) brakeInTime(spec *vehicle.Spec, limits Limits) {
 		from, to, next := p.waypoints[i], p.waypoints[i+1], planned[len(planned)-1]
 		length := to.along - from.along
 		v := math.Sqrt(to.square)
-		hardest := min(limits.Decel, spec.Brake(1, v)-spec.Drive(0, vehicle.At(v)))
-		gentle := min(reserve*hardest, correction)
-		if hardest == limits.Decel {
-			gentle = min(0.9*hardest, correction)
-		}
+		brake := spec.Brake(1, v) - spec.Drive(0, vehicle.At(v))
+		hardest, gentle := min(brake, limits.Decel), max(0, min(reserve*brake, 0.9*limits.Decel, correction))
 		if next.square == to.square && from.square-to.square <= 2*hardest*length*(1+1e-3) {
 			planned = append(planned, from)
 			continue
@@ -100,21 +106,6 @@ func (p *plan) brakeInTime(spec *vehicle.Spec, limits Limits) {
 	}
 	slices.Reverse(planned)
 	p.waypoints = slices.CompactFunc(planned, func(a, b waypoint) bool { return a.along == b.along })
-}
-
-func (p *plan) findLines() {
-	var planned []waypoint
-	for i, w := range p.waypoints {
-		if w.square == 0 {
-			if i > 0 && p.waypoints[i-1].square == 0 {
-				gap := w.along - p.waypoints[i-1].along
-				planned = append(planned, waypoint{w.along - gap/2, min(creep*creep, gap/2)})
-			}
-			p.lines = append(p.lines, w.along)
-		}
-		planned = append(planned, w)
-	}
-	p.waypoints = planned
 }
 
 // at returns the aim at a distance along the path.

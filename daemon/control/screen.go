@@ -6,6 +6,7 @@ import (
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/series"
+	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors"
 )
 
@@ -13,7 +14,7 @@ import (
 // with no corrections under an open sky.
 const AssumedAccuracy = 2.0
 
-// Screen drops fixes that the vehicle cannot have reached, and keeps its heading.
+// Screen drops impossible values, and fixes that the vehicle cannot have reached. It keeps the heading.
 // It needs no map and no model, so logs pass through it too.
 type Screen struct {
 	odometer series.Trace
@@ -44,8 +45,17 @@ func NewScreen(rate float64) Screen {
 // Pose returns the last good fix, with the vehicle's heading once it has moved.
 func (s *Screen) Pose() (pose road.Pose, ok bool) { return s.pose, s.hasPose }
 
-// Apply takes the next reading, and removes its fix if that is not to be believed.
+// Apply takes the next reading, and removes whatever is not to be believed.
 func (s *Screen) Apply(r *sensors.Reading) {
+	// Beyond these, a value is a sensor's error code.
+	within(&r.WheelSpeed, -vehicle.MaxSpeed, vehicle.MaxSpeed)
+	within(&r.TargetSpeed, -vehicle.MaxSpeed, vehicle.MaxSpeed)
+	within(&r.Throttle, -1.1, 1.1)
+	within(&r.RPM, 0, vehicle.MaxRPM)
+	within(&r.Power, -vehicle.MaxPower, vehicle.MaxPower)
+	within(&r.Fix.Speed, 0, vehicle.MaxSpeed)
+	within(&r.Fix.Course, -720, 720)
+
 	if dt := r.Time - s.last.Time; !s.started || dt < 0 {
 		s.odometer.Reset()
 		s.odometer.Push(r.Time, 0)
@@ -55,6 +65,12 @@ func (s *Screen) Apply(r *sensors.Reading) {
 	}
 	s.last = *r
 	r.HasFix = r.HasFix && s.usable(r) && s.follows(r)
+}
+
+func within(v *sensors.Value, low, high float64) {
+	if !(v.V >= low && v.V <= high) {
+		*v = sensors.Value{}
+	}
 }
 
 func (s *Screen) usable(r *sensors.Reading) bool {

@@ -23,13 +23,13 @@ func newTarget(rate float64) target {
 }
 
 func (t *target) step(now float64, asked sensors.Value) {
-	if asked.Known && !math.IsNaN(asked.V) {
+	if asked.Known {
 		if !t.live {
 			t.history.Reset()
 			t.since = now
 		}
 		t.heard, t.live = now, true
-		t.history.Push(now, clamp(asked.V, 0, 1e3))
+		t.history.Push(now, max(asked.V, 0))
 		return
 	}
 	t.live = t.live && now-t.heard <= targetLife

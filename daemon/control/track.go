@@ -31,6 +31,7 @@ type tracker struct {
 	tick    float64
 	steady  float64 // ω where the road has to be felt
 	omega   float64 // rad/s
+	jerk    float64 // the limit that holds now
 	weights [previewSteps]float64
 }
 
@@ -39,7 +40,6 @@ func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
 	// A slow actuator must be driven harder to be made quick, and its timing is known less well.
 	// In simulation, from model cars to quarry trucks, this works it about as hard as a tuned PID.
 	t.steady = 3.6 / math.Pow(spec.Delay+spec.Lag+2*t.tick, 2.0/3)
-	t.adapt(0)
 	beyond := func(x float64) float64 { return math.Exp(-x) * math.Cos(x) }
 	for i := range t.weights {
 		t.weights[i] = beyond(float64(i)*previewReach/previewSteps) - beyond(float64(i+1)*previewReach/previewSteps)
@@ -49,9 +49,13 @@ func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
 
 // adapt sets ω by how well the map explains the road, from 0 to 1. Feeling for the road makes
 // the estimate restless; where there is no need to, the same actuator work buys twice the ω.
-func (t *tracker) adapt(explained float64) {
+func (t *tracker) adapt(explained float64, moving bool) {
+	// Nobody feels a jerk at rest, and on a hill the brake must hand over quickly.
+	if t.jerk = t.limits.Jerk; !moving {
+		t.jerk = math.Inf(1)
+	}
 	// Under a limit on jerk, a whole correction must take about as long as that limit asks.
-	gentlest := t.limits.Jerk / min(correction, max(t.limits.Accel, t.limits.Decel))
+	gentlest := t.jerk / min(correction, max(t.limits.Accel, t.limits.Decel))
 	t.omega = min(t.steady*(1+explained), gentlest)
 }
 
@@ -107,6 +111,6 @@ func (t *tracker) throttle(f *forecast, wanted float64, at vehicle.Operating) fl
 	c := f.calibration()
 	effort := c.Accel(f.delivered)
 	change := (wanted - effort) * series.Blend(t.tick, 1/(math.Sqrt2*t.omega))
-	change = clamp(change, -t.limits.Jerk*t.tick, t.limits.Jerk*t.tick)
+	change = clamp(change, -t.jerk*t.tick, t.jerk*t.tick)
 	return f.spec.Throttle(effort+change/series.Blend(t.tick, f.x[lag]), at, c)
 }

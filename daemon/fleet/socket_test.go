@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"flag"
 	"io"
 	"math"
-	"os"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -17,14 +15,6 @@ import (
 
 	"roadforce/mechanisms/road"
 )
-
-// TestMain makes the property tests short and repeatable. The command line can override both.
-func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 // paho reads every packet of a clipped stream. A payload is whole, or visibly too large.
 func TestClipperKeepsTheStreamInStep(t *testing.T) {

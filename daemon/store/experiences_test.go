@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"flag"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 
@@ -13,14 +10,6 @@ import (
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
-
-// TestMain makes the property tests short and repeatable. The command line can override both.
-func TestMain(m *testing.M) {
-	if err := cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func TestLappingKeepsTheNewestAndOtherStreets(t *testing.T) {
 	s := open(t, t.TempDir())

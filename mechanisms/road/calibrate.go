@@ -6,18 +6,18 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// gainTolerance is how far payload and wear move an engine from its data sheet.
+const gainTolerance = 0.15
+
 // tolerances returns the standard deviation of each part of a trip's calibration before any
 // data is seen. They anchor the fit: at a steady speed, a weaker engine and a flatter road
 // explain a pass equally well.
 func (w *witness) tolerances() [calibrations]float64 {
 	spec := &w.newest.Spec
-	// A data sheet that leaves more unexplained than a strong wind would, as one read through a
-	// car's throttle plate does, is no firm anchor either.
-	const strongWind = 0.06 // m/s²
-	loose := max(1, w.gust/strongWind)
+	loose := w.looseness()
 	sigma := [calibrations]float64{
-		driveGain: 0.15 * loose, // payload and wear
-		brakeGain: 0.15 * loose,
+		driveGain: gainTolerance * loose,
+		brakeGain: gainTolerance * loose,
 		// Tight, since a tailwind raises the speed and would pass for less drag.
 		dragGain:   0.05,
 		offset:     0.04 * loose, // 0.004 of rolling resistance between one tyre and another
@@ -28,6 +28,13 @@ func (w *witness) tolerances() [calibrations]float64 {
 		sigma[driveGain] = 0.03 // only the mass is in doubt
 	}
 	return sigma
+}
+
+// looseness is 1 for a sound data sheet. One that leaves more unexplained than a strong wind
+// would, as when it is read through a car's throttle plate, is a looser anchor.
+func (w *witness) looseness() float64 {
+	const strongWind = 0.06 // m/s²
+	return max(1, w.gust/strongWind)
 }
 
 // anchor adds what is known of the calibrations and shifts beforehand.
@@ -77,8 +84,42 @@ func (f *fit) calibrate() bool {
 	rest.MulVec(f.scratch.T(), data.ColView(0))
 	rest.SubVec(mat.NewVecDense(len(f.restData), f.restData), &rest)
 
-	return f.reduced.Factorize(&precision) &&
-		f.reduced.SolveVecTo(mat.NewVecDense(len(f.unknowns), f.unknowns), &rest) == nil
+	var factored mat.Cholesky
+	if !factored.Factorize(&precision) || factored.InverseTo(&f.covariance) != nil {
+		return false
+	}
+	f.brace(&precision)
+	return factored.Factorize(&precision) && factored.SolveVecTo(mat.NewVecDense(len(f.unknowns), f.unknowns), &rest) == nil
+}
+
+// brace holds actuators to their data sheets where the evidence against that is no more than noise.
+//
+// Passes that were driven alike differ only by gusts and by how their drivers answered them. A
+// driver feels a gust sooner than the samples show it, so more throttle seems to come with less
+// acceleration. Each equation thus pulls the actuator toward weak and slow, and thousands outweigh any
+// fixed anchor. Real evidence comes from passes that accelerate differently, and the brace gives
+// way to it. It is no knowledge, so it is left out of the uncertainty.
+func (f *fit) brace(precision *mat.SymDense) {
+	// In simulation, a stiffer brace hides real payloads and a softer one lets identical laps shrink.
+	const stiffness = 0.5
+	for _, part := range [...]int{driveGain, brakeGain, delayError, lagError} {
+		// In units of the part's tolerance, noise tells of each part about equally.
+		weight := func(w *witness) float64 {
+			scale := gainTolerance / w.tolerances()[part]
+			if part == brakeGain {
+				return scale * scale * w.brakingMisfit
+			}
+			return scale * scale * w.misfit
+		}
+		var noise float64
+		for _, w := range f.witnesses {
+			noise += weight(w)
+		}
+		for _, w := range f.witnesses {
+			i := w.own + part
+			precision.SetSym(i, i, precision.At(i, i)+stiffness*weight(w)*noise/(noise+1/f.covariance.At(i, i)))
+		}
+	}
 }
 
 // factor factors the road's normal matrix under a prior on the change from each node to the next.

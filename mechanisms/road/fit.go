@@ -41,7 +41,7 @@ type fit struct {
 	roadRest, scratch           *mat.Dense
 	restRest                    *mat.SymDense
 	roadData, restData          []float64
-	reduced                     mat.Cholesky // of the unknowns' precision, with the road free
+	covariance                  mat.SymDense // of the unknowns, with the road free
 }
 
 // fitSection returns the road over length metres as the passes show it, or nil if they show none.
@@ -110,13 +110,14 @@ func (f *fit) assemble(judge bool) {
 	var misses []float64
 	for _, w := range f.witnesses {
 		told := -1
-		misses = misses[:0]
+		misses, w.misfit, w.brakingMisfit = misses[:0], 0, 0
 		for l, e := range f.innovations(w) {
 			weight := 1 / (w.doubt * w.doubt)
 			if judge {
 				miss := e.residual(f.road, f.calibration(w))
 				misses = append(misses, miss)
 				weight *= (tails + 1) / (tails + miss*miss*weight)
+				w.note(l, weight*miss*miss)
 			}
 			f.accumulate(w, l, e, e.over(slope), weight)
 			told = f.count(l, told)
@@ -174,11 +175,7 @@ func (f *fit) section() *section {
 	f.scratch.Copy(f.roadRest)
 	f.factored.forward(f.scratch)
 	f.factored.backward(f.scratch)
-	var covariance mat.SymDense
-	if f.reduced.InverseTo(&covariance) != nil {
-		return nil
-	}
-	f.roadRest.Mul(f.scratch, &covariance)
+	f.roadRest.Mul(f.scratch, &f.covariance)
 
 	s := &section{step: f.step, cells: make([]Cell, f.nodes)}
 	for i := range s.cells {

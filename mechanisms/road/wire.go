@@ -49,8 +49,8 @@ var quantities = []quantity{
 	{"ground_speed_m_s", 1e-2, -vehicle.MaxSpeed, vehicle.MaxSpeed, false, func(r *row) *float64 { return &r.GroundSpeed }},
 	{"throttle", 1e-3, 0, 1, false, func(r *row) *float64 { return &r.Throttle }},
 	{"brake", 1e-3, 0, 1, false, func(r *row) *float64 { return &r.Brake }},
-	{"rpm", 1, 0, 2e5, false, func(r *row) *float64 { return &r.RPM }},
-	{"power_w", 0.1, -1e7, 1e7, false, func(r *row) *float64 { return &r.Power }},
+	{"rpm", 1, 0, vehicle.MaxRPM, false, func(r *row) *float64 { return &r.RPM }},
+	{"power_w", 0.1, -vehicle.MaxPower, vehicle.MaxPower, false, func(r *row) *float64 { return &r.Power }},
 }
 
 // New encodes samples as an experience. The result holds them as they were rounded, so
@@ -129,7 +129,7 @@ func (w *wire) samples(tile geo.Tile) ([]Sample, error) {
 	samples, before := make([]Sample, n), 0.0
 	for i, r := range rows {
 		r.At = r.Point()
-		if r.Time <= before {
+		if r.Time < before+shortestSample/2 {
 			return nil, fmt.Errorf("time does not advance at sample %d", i)
 		}
 		if r.At.Distance(centre) > farthest {

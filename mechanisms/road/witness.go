@@ -14,6 +14,9 @@ type witness struct {
 
 	gust  float64 // m/s²
 	doubt float64 // how much noisier than modelled its equations have proved, 1 or more
+
+	// The weighted sums of its equations' squared errors: of all, and of those under the brake.
+	misfit, brakingMisfit float64
 }
 
 // calm is the least gust that a pass is granted, in m/s², so that none can claim to be exact.
@@ -29,6 +32,14 @@ func (w *witness) knot(i int) (index int, fraction float64) {
 func (w *witness) shift(i int, unknowns []float64) float64 {
 	k, fraction := w.knot(i)
 	return unknowns[k]*(1-fraction) + unknowns[k+1]*fraction
+}
+
+func (w *witness) note(l link, misfit float64) {
+	const lightest = 0.02 // m/s²
+	w.misfit += misfit
+	if m := &w.motion[w.first+l.sample]; m.brake.rise+m.brake.fall > lightest*m.duration {
+		w.brakingMisfit += misfit
+	}
 }
 
 // link says which two samples an equation joins.

@@ -21,7 +21,7 @@ const (
 	airDensity = 1.2 // kg/m³, at sea level and 20 °C
 )
 
-// Limits of a Spec, from a toy to a mining truck.
+// Limits of a vehicle, from a toy to a mining truck.
 const (
 	MinMass     = 0.01 // kg
 	MaxMass     = 1e6  // kg
@@ -29,6 +29,8 @@ const (
 	MaxLag      = 10   // s
 	MaxDelay    = 3    // s
 	MaxSpeed    = 150  // m/s
+	MaxRPM      = 2e5
+	MaxPower    = 1e7 // W
 	// MaxAccel bounds any force divided by the mass, in m/s².
 	MaxAccel = 20 * Gravity
 )

@@ -10,6 +10,7 @@ import (
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors"
 )
 
 // Setup is what a user would write down for one simulated vehicle.
@@ -95,6 +96,20 @@ func gridCSV(g vehicle.Grid) string {
 	row("default", g.Speeds)
 	for i, pedal := range g.Pedals {
 		row(strconv.FormatFloat(pedal, 'g', -1, 64), g.Accel[i])
+	}
+	return text.String()
+}
+
+// LogCSV writes readings as a logger would: a row a tick, with the last fix held.
+func LogCSV(readings []sensors.Reading) string {
+	var text strings.Builder
+	text.WriteString("time,lat,lon,speed_mps,throttle\n")
+	position := ","
+	for _, r := range readings {
+		if r.HasFix {
+			position = fmt.Sprintf("%.8f,%.8f", r.Fix.Lat, r.Fix.Lon)
+		}
+		fmt.Fprintf(&text, "%.2f,%s,%.3f,%.4f\n", r.Time, position, r.WheelSpeed.V, r.Throttle.V)
 	}
 	return text.String()
 }

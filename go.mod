@@ -1,6 +1,6 @@
 module roadforce
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/eclipse/paho.mqtt.golang v1.5.2

@@ -67,7 +67,7 @@ func TestAVehicleImprovesOnItsOwnLaps(t *testing.T) {
 			}
 			record := start(t, setup).drive(scene, newTrip(scene, m, 1), laps*c.lap, c.liveTarget)
 			lap := func(n float64) float64 {
-				rms, _ := record.Between(max(25, (n-1)*c.lap), n*c.lap).Miss()
+				rms, _ := record.Between((n-1)*c.lap+25, n*c.lap).Miss() // the first lap starts from rest
 				return rms
 			}
 			wantGain(t, lap(1), lap(2), 2)

@@ -159,6 +159,12 @@ func (e *estimator) sight(s, accuracy, dt float64) {
 	e.update(&vector{along: 1, fixBias: 1}, s-e.x[along]-e.x[fixBias], jitter*jitter, 3)
 }
 
+// corner allows for a turn of some radians that a fix puts the vehicle beside. The inside of a
+// bend is shorter than the path, and the outside longer.
+func (e *estimator) corner(turn, beside, accuracy float64) {
+	e.p[along][along] += turn * max(0, beside*beside-2*accuracy*accuracy)
+}
+
 // mapAt returns the map under a distance along the path.
 func (e *estimator) mapAt(s float64) road.Cell { return e.profile.At(s + e.x[mapShift]) }
 

@@ -24,9 +24,10 @@ type locator struct {
 	cell    float64
 
 	located  bool
-	aligned  bool    // it has been seen to face along the path; at rest, nothing shows which way it faces
-	joins    int     // counts the times that the vehicle was placed afresh
-	fixTime  float64 // of the last fix that agreed with the path
+	aligned  bool        // it has been seen to face along the path; at rest, nothing shows which way it faces
+	joins    int         // counts the times that the vehicle was placed afresh
+	fixTime  float64     // of the last fix that agreed with the path
+	heading  geo.Heading // of the path at that fix
 	straying bool
 	strayed  float64 // time of the first fix since then that did not
 }
@@ -58,12 +59,14 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 		reach := l.width(pose.Accuracy) + 3*math.Sqrt(e.p[along][along])
 		expected := e.x[along] - since
 		foot := l.path.Project(pose.At, expected, reach)
-		angle := pose.Heading.Cos(l.path.Heading(foot.Along, l.reach(pose)))
+		heading := l.path.Heading(foot.Along, l.reach(pose))
+		angle := pose.Heading.Cos(heading)
 		l.aligned = l.aligned || angle > joiningAngle
 		wrongWay := angle < leavingAngle || (pose.Heading.Known() && !l.aligned)
 		if foot.Offset <= l.width(pose.Accuracy) && math.Abs(foot.Along-expected) < reach && !wrongWay {
+			e.corner(heading.Angle(l.heading), foot.Offset, pose.Accuracy)
 			e.sight(foot.Along+since, pose.Accuracy, t-l.fixTime)
-			l.fixTime, l.straying = t, false
+			l.fixTime, l.heading, l.straying = t, heading, false
 			return
 		}
 		if !l.straying {
@@ -77,7 +80,7 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 	var s float64
 	if s, l.located = l.find(l.path, pose); l.located {
 		e.place(l.profile, s+since, pose.Accuracy)
-		l.fixTime, l.straying = t, false
+		l.fixTime, l.heading, l.straying = t, l.path.Heading(s, l.reach(pose)), false
 		l.joins, l.aligned = l.joins+1, pose.Heading.Known()
 	}
 }

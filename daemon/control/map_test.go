@@ -138,3 +138,17 @@ func TestOtherRatesAndSensors(t *testing.T) {
 		})
 	}
 }
+
+// Nobody steers exactly along a route, so on a bend the wheels and the route disagree on the distance.
+func TestVehiclesThatTakeOtherLinesThroughBends(t *testing.T) {
+	for seed := range uint64(4) {
+		scene, rng := sim.Campus(depot, 900, 30+seed), rand.New(rand.NewPCG(seed, 0))
+		var known []*road.Experience
+		for i, side := range []float64{-1, 0.4, 1.2} {
+			known = append(known, sim.Scout{Scene: scene.Beside(side), Machine: sim.Worn(fleet[i], rng), Seed: 3*seed + uint64(i)}.Experiences()...)
+		}
+		d, own := newDrive(scene, sim.Worn(sim.Shuttle(), rng)).with(sim.Survey(scene.Route.Path, known)), scene.Beside(-0.8)
+		d.Course, d.target = own.Course, func() float64 { return own.Target(d.Along) }
+		below(t, "error", rms(visit(t, d)), 0.015)
+	}
+}

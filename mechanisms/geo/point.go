@@ -99,3 +99,8 @@ func (h Heading) Bisect(other Heading) Heading {
 
 // Reversed returns the opposite direction.
 func (h Heading) Reversed() Heading { return Heading(r3.Scale(-1, r3.Vec(h))) }
+
+// Angle is the angle between two known headings, in radians.
+func (h Heading) Angle(other Heading) float64 {
+	return math.Atan2(math.Sqrt(r3.Norm2(r3.Cross(r3.Vec(h), r3.Vec(other)))), h.Cos(other))
+}

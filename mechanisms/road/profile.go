@@ -86,6 +86,9 @@ func (l layout) index(along float64) int {
 
 // wrap brings an index into the first lap, and returns the distance that this takes off.
 func (l layout) wrap(i int) (index int, laps float64) {
+	if i >= 0 && i < l.sections {
+		return i, 0
+	}
 	index = (i%l.sections + l.sections) % l.sections
 	return index, float64(i-index) * l.span
 }
@@ -94,12 +97,8 @@ func (l layout) wrap(i int) (index int, laps float64) {
 // only the sections that its Survey was asked to cover; elsewhere the road is unknown.
 type Profile struct {
 	layout
-	fitted []numbered
-}
-
-type numbered struct {
-	index int
-	*section
+	first  int // the index of fitted[0]; the rest follow on, round a loop if need be
+	fitted []*section
 }
 
 // Path returns the path that distances are measured along.
@@ -120,10 +119,8 @@ func (p *Profile) At(along float64) Cell {
 
 func (p *Profile) in(i int, along float64) Cell {
 	i, laps := p.wrap(i)
-	for _, s := range p.fitted {
-		if s.index == i {
-			return s.at(along - laps)
-		}
+	if held, _ := p.wrap(i - p.first); held < len(p.fitted) {
+		return p.fitted[held].at(along - laps)
 	}
 	return Cell{}
 }

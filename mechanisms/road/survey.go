@@ -25,9 +25,10 @@ type Survey struct {
 }
 
 type surveyed struct {
-	numbered
-	tiles []geo.Tile
-	stale bool
+	index   int
+	section *section
+	tiles   []geo.Tile
+	stale   bool
 }
 
 // NewSurvey starts a survey that keeps detail down to cell metres.
@@ -61,19 +62,19 @@ func (s *Survey) Cover(from, to float64, library Library) *Profile {
 	}
 
 	var held []surveyed
-	profile := &Profile{layout: s.layout}
+	profile := &Profile{layout: s.layout, first: first}
 	for i := first; i <= last; i++ {
-		section, fresh := s.find(i)
+		h, fresh := s.find(i)
 		if !fresh {
-			section = s.fit(i, library)
+			h = s.fit(i, library)
 		}
-		held, profile.fitted = append(held, section), append(profile.fitted, section.numbered)
+		held, profile.fitted = append(held, h), append(profile.fitted, h.section)
 	}
 	s.held, s.profile = held, profile
 	return profile
 }
 
-func (s *Survey) find(i int) (section surveyed, fresh bool) {
+func (s *Survey) find(i int) (_ surveyed, fresh bool) {
 	i, _ = s.wrap(i)
 	for _, h := range s.held {
 		if h.index == i {
@@ -104,5 +105,5 @@ func (s *Survey) fit(i int, library Library) surveyed {
 	if fitted != nil {
 		fitted.from = from
 	}
-	return surveyed{numbered: numbered{i, fitted}, tiles: tiles}
+	return surveyed{index: i, section: fitted, tiles: tiles}
 }

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -109,7 +110,7 @@ func (w *world) play(ctx context.Context) error {
 	}
 	fmt.Fprintln(w.Progress, "The plot is in", w.Plot)
 
-	for everyone := append(scouts, informed); w.RealTime; {
+	for everyone := slices.Concat(scouts, []visit{informed}); w.RealTime; {
 		fmt.Fprintln(w.Progress, "All four drive again. Press Ctrl-C to stop.")
 		for i := range everyone {
 			everyone[i].seed = rng.Uint64()

@@ -68,3 +68,22 @@ func (s *Scene) Target(along float64) float64 {
 func (s *Scene) Setup(m Machine, mode string) Setup {
 	return Setup{Spec: m.Spec, Mode: mode, Route: s.Points, Speeds: s.Route.Speed}
 }
+
+// Beside returns the scene as a vehicle finds it that keeps some metres to the right of the
+// route. The ground is the same, but bends are longer or shorter.
+func (s *Scene) Beside(metres float64) *Scene {
+	path := s.Route.Path
+	points := make([]geo.LatLon, len(s.Points))
+	for i, p := range s.Points {
+		ahead := path.Heading(s.Route.Along[i], 1)
+		course := math.Atan2(ahead.Cos(p.Heading(90)), ahead.Cos(p.Heading(0))) * 180 / math.Pi
+		points[i] = p.Point().Move(p.Heading(course+90), metres).LatLon()
+	}
+	beside := NewScene(points, nil, func(float64, float64) float64 { return 0 })
+	beside.Route.Speed = s.Route.Speed
+	for _, stretch := range s.Course.Ground {
+		stretch.From = beside.Route.Path.Project(path.At(stretch.From), stretch.From, 20).Along
+		beside.Course.Ground = append(beside.Course.Ground, stretch)
+	}
+	return beside
+}

@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"slices"
+
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -38,4 +40,7 @@ func (a *atlas) tile(t geo.Tile) []*road.Experience {
 }
 
 // changed forgets a tile that the store has changed.
-func (a *atlas) changed(t geo.Tile) { delete(a.decoded, t) }
+func (a *atlas) changed(t geo.Tile) {
+	delete(a.decoded, t)
+	a.order = slices.DeleteFunc(a.order, func(held geo.Tile) bool { return held == t })
+}

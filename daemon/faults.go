@@ -36,6 +36,8 @@ var (
 	offRoute     = fault{"off_route", halted, "Disarm, put the vehicle on its route facing forward, and arm again."}
 	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
 
+	wheelDoubted   = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
+	fitFailed      = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
 	noEngine       = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
 	mapDistrusted  = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}
 	learnerBehind  = fault{"learner_behind", degraded, "Free some CPU, or raise [map] cell_m."}

@@ -3,6 +3,7 @@ package daemon
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 
 	"roadforce/config"
@@ -35,6 +36,7 @@ type learner struct {
 
 	arrived  map[geo.Tile]bool // tiles with news that the map does not show yet
 	gathered time.Time         // when the oldest of that news came
+	shunned  time.Time         // until when no fit is tried, after one that panicked
 	rested   time.Time         // when the learner has idled for as long as its last refit took
 }
 
@@ -139,12 +141,29 @@ func (l *learner) look() {
 		}
 		clear(l.arrived)
 	}
-	if profile := l.lookout.look(&l.status); profile != l.offered && profile != nil {
-		l.loop.offer(profile)
-		l.offered = profile
-	}
+	l.offerMap()
 	if news {
 		l.rested = time.Now().Add(time.Since(began))
 	}
 	l.pace.report(l.handled, len(l.arrived) == 0 && !l.fetching())
+}
+
+// offerMap hands the loop a profile if there is a new one. The fit works on what strangers sent,
+// and no fault in it may take down the process that holds the throttle.
+func (l *learner) offerMap() {
+	const shunFor = 10 * time.Second
+	if time.Now().Before(l.shunned) {
+		return
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.faults.set(fitFailed, fmt.Errorf("%v", cause))
+			l.shunned = time.Now().Add(shunFor)
+		}
+	}()
+	if profile := l.lookout.look(&l.status); profile != l.offered && profile != nil {
+		l.loop.offer(profile)
+		l.offered = profile
+		l.faults.set(fitFailed, nil)
+	}
 }

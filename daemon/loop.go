@@ -27,7 +27,7 @@ type tick struct {
 	status  control.Status
 	guard   actuators.State
 	command actuators.Command
-	// first marks the start of a trip, which owes nothing to the ticks before.
+	// first marks a tick that does not follow on from the last one in the queue.
 	first bool
 }
 
@@ -81,7 +81,8 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 	default:
 	}
 
-	t, before := &l.last, l.last.status.Phase
+	t, before := &l.last, l.last.guard
+	phase := t.status.Phase
 	t.reading, t.first = r, l.fresh
 	t.status = l.controller.Step(&t.reading, l.guard.Arm(r.Armed && l.drives))
 	t.command = l.guard.Pass(t.status.Throttle)
@@ -93,8 +94,9 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 		l.fresh = false
 	default:
 		l.dropped.Add(1)
+		l.fresh = true
 	}
-	if since := r.Time - l.reported; since < 0 || since > reportEvery-1e-3 || t.status.Phase != before || t.first {
+	if since := r.Time - l.reported; since < 0 || since > reportEvery-1e-3 || t.guard != before || t.status.Phase != phase {
 		select {
 		case l.reports <- *t:
 			l.reported = r.Time
@@ -109,6 +111,15 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 func (l *loop) abort() actuators.Command {
 	l.guard.Trip()
 	return l.guard.Pass(0)
+}
+
+// end closes a trip. With no readings, nothing is armed.
+func (l *loop) end() {
+	l.last.guard, l.last.command = actuators.Disarmed, actuators.Command{}
+	l.last.status.Phase, l.last.status.Reason = control.Idle, control.NoReason
+	if l.last.reading.Time != 0 {
+		l.reports <- l.last
+	}
 }
 
 // offer replaces the map that waits for the loop. Only the learner may call it.

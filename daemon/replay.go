@@ -1,8 +1,11 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,7 +14,6 @@ import (
 	"roadforce/daemon/control"
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
-	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/csvlog"
@@ -19,17 +21,20 @@ import (
 
 // Replay is a log that has been checked, and can be learnt from as some vehicle.
 type Replay struct {
-	log  *csvlog.Log
-	trip road.Trip
+	log      *csvlog.Log
+	trip     road.Trip
+	accuracy float64
+	notes    []string
 }
 
-// NewReplay checks a whole log without touching the map.
-func NewReplay(cfg *config.Config, path string, options csvlog.Options) (*Replay, error) {
+// NewReplay checks a whole log without touching the map. An accuracy other than 0 stands
+// for that of positions which state none.
+func NewReplay(cfg *config.Config, path string, options csvlog.Options, accuracy float64) (*Replay, error) {
 	log, err := csvlog.Open(path, options)
 	if err != nil {
 		return nil, err
 	}
-	spec := cfg.Vehicle
+	spec, notes := cfg.Vehicle, log.Notes()
 	switch throttle, power := log.Has(csvlog.Throttle), log.Has(csvlog.Power); {
 	case !log.Has(csvlog.Lat) || !log.Has(csvlog.Lon):
 		return nil, fmt.Errorf("%s: no positions; if it has them, name their columns with --column lat=NAME --column lon=NAME", path)
@@ -40,60 +45,48 @@ func NewReplay(cfg *config.Config, path string, options csvlog.Options) (*Replay
 	case !power && cfg.ThrottleModel() != nil:
 		return nil, fmt.Errorf("%s has a throttle but no power: %w", path, cfg.ThrottleModel())
 	}
+	if !log.Has(csvlog.Accuracy) && accuracy == 0 {
+		accuracy = control.AssumedAccuracy(cfg.Map.Cell)
+		notes = append(notes, fmt.Sprintf("%s: positions are taken to be good to %g m, which sets how close two roads may lie; --accuracy says otherwise", path, accuracy))
+	}
 	// A trip is named by its content, so that the same log is always the same trip.
-	digest := log.Digest()
-	return &Replay{log, road.Trip{Name: hex.EncodeToString(digest[:8]), Spec: spec, Cell: cfg.Map.Cell, Dated: log.Dated()}}, nil
+	identity := log.Identity()
+	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell, Dated: log.Dated()}
+	return &Replay{log: log, trip: trip, accuracy: accuracy, notes: notes}, nil
 }
 
 // Notes says what was inferred about the log.
-func (r *Replay) Notes() []string { return r.log.Notes() }
+func (r *Replay) Notes() []string { return r.notes }
 
 // Lesson is what a log gave.
 type Lesson struct {
 	Metres      float64
 	Experiences int
-	Added       int // those that the map did not hold yet
-	Replaced    int // earlier ones from the same log, made with another spec or cell
+	Added       int  // those that the map did not hold yet
+	Revised     bool // they replace what the log gave when it was read in another way
 }
 
 // Learn adds the log's experiences to a map. Learning the same log again changes nothing.
-func (r *Replay) Learn(ctx context.Context, db *store.Store) (Lesson, error) {
-	var lesson Lesson
-	made := map[geo.Tile]map[road.ID]bool{}
-	record := func(e *road.Experience) error {
-		if made[e.Tile()] == nil {
-			made[e.Tile()] = map[road.ID]bool{}
-		}
-		if !made[e.Tile()][e.ID()] {
-			made[e.Tile()][e.ID()] = true
-			lesson.Experiences, lesson.Metres = lesson.Experiences+1, lesson.Metres+e.Length()
-		}
+func (r *Replay) Learn(ctx context.Context, db *store.Store) (lesson Lesson, err error) {
+	way, err := json.Marshal([]any{r.log.Digest(), r.trip.Spec, r.trip.Cell, r.accuracy})
+	if err != nil {
+		return lesson, err
+	}
+	if r.trip.Revision, err = db.Revision(r.trip.Spec.ID, r.trip.Name, sha256.Sum256(way)); err != nil {
+		return lesson, err
+	}
+	err = r.cut(func(e *road.Experience) error {
+		lesson.Experiences, lesson.Metres = lesson.Experiences+1, lesson.Metres+e.Length()
 		added, err := db.Record(e)
 		if added {
-			lesson.Added++
+			lesson.Added, lesson.Revised = lesson.Added+1, e.Revision > 0
 		}
 		if err == nil && db.Buffered() > flushAt {
 			err = db.Flush()
 		}
 		return errors.Join(err, ctx.Err())
-	}
-	if err := r.cut(record); err != nil {
-		return lesson, err
-	}
-	for tile, ids := range made {
-		removed, err := db.Withdraw(tile, r.trip.Spec.ID, r.trip.Name, func(id road.ID) bool { return ids[id] })
-		if lesson.Replaced += removed; err != nil {
-			return lesson, err
-		}
-	}
-	if lesson.Replaced > 0 {
-		// The old experiences may have kept some of the new ones out.
-		if err := r.cut(record); err != nil {
-			return lesson, err
-		}
-	}
-	lesson.Added = min(lesson.Added, lesson.Experiences)
-	return lesson, nil
+	})
+	return lesson, err
 }
 
 // cut sends the log the way that a live vehicle's readings go, and passes on its experiences.
@@ -106,8 +99,8 @@ func (r *Replay) cut(keep func(*road.Experience) error) error {
 		}
 		return err
 	}
-	const rate = 1 // a log's fixes are never late, so the screen needs no memory
-	screen, recorder := control.NewScreen(rate), road.NewRecorder(r.trip)
+	const rate = 50 // it only sizes the screen's memory, and a log's fixes are never late
+	screen, recorder := control.NewScreen(rate, cmp.Or(r.accuracy, control.AssumedAccuracy(r.trip.Cell))), road.NewRecorder(r.trip)
 	for reading, err := range r.log.Readings() {
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func (r *reporter) run() {
 			if !open {
 				return
 			}
-			news := t.guard != r.last.guard || t.status.Reason != r.last.status.Reason
+			news := t.guard != r.last.guard || t.status.Reason != r.last.status.Reason || t.status.WheelDoubted != r.last.status.WheelDoubted
 			r.last = t
 			if payload, err := json.Marshal(newStateMessage(&t)); err == nil {
 				r.peers.State(payload)
@@ -78,11 +78,12 @@ func (r *reporter) diagnose() {
 	}
 	t, s := &r.last, &r.last.status
 	when(armedAtStart, t.guard == actuators.Locked, "the arming input has been on since the start")
-	when(guardTripped, t.guard == actuators.Tripped, "a tick gave no usable command")
+	when(guardTripped, t.guard == actuators.Tripped, "a frame could not be read, or the controller gave no number")
 	when(noSpeed, s.Reason == control.NoSpeed, "neither the wheels nor the fixes gave a speed")
 	when(noPosition, s.Reason == control.NoPosition, "there has been no usable fix")
 	when(offRoute, s.Reason == control.OffRoute, "the vehicle is beside its route, or facing the wrong way")
 	when(noTarget, s.Reason == control.NoTarget, "there is no route and no live target")
+	when(wheelDoubted, s.WheelDoubted, "the wheels read far slower than the fixes, which now give the speed")
 	when(mapDistrusted, s.Road.Known() && s.Trust < 0.5, "the vehicle feels less than half of what the map says")
 
 	var unmodelled error

@@ -23,7 +23,6 @@ func serveRig(ctx context.Context, socket string, l *loop, p *pace, faults *faul
 		link, err := riglink.Dial(ctx, socket)
 		if err == nil {
 			faults.set(rigDown, nil)
-			faults.set(badFrame, nil)
 			err = serveTrip(ctx, link, l, p, faults)
 		}
 		if ctx.Err() == nil {
@@ -40,18 +39,23 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 	defer link.Close()
 	defer context.AfterFunc(ctx, func() { _ = link.Expire(time.Now().Add(lastWord)) })()
 	l.begin()
-	for {
+	defer l.end()
+	for doubted := true; ; { // a bad frame counts until the vehicle is next disarmed
 		var command actuators.Command
 		var answer riglink.Answer
 		switch r, err := link.Read(); {
 		case errors.Is(err, riglink.ErrFrame):
 			faults.set(badFrame, err)
-			command, answer.Error = l.abort(), err.Error()
+			command, answer.Error, doubted = l.abort(), err.Error(), true
 		case errors.Is(err, io.EOF):
 			return errors.New("the rig hung up")
 		case err != nil:
 			return err
 		default:
+			if doubted && !r.Armed {
+				doubted = false
+				faults.set(badFrame, nil)
+			}
 			command = l.step(r)
 			p.await(ctx, l, !r.Armed)
 		}

@@ -10,6 +10,7 @@ import (
 	"roadforce/config"
 	"roadforce/daemon"
 	"roadforce/daemon/store"
+	"roadforce/mechanisms/road"
 	"roadforce/sensors/csvlog"
 )
 
@@ -23,6 +24,7 @@ a fleet. Every log is checked before the map is touched. Replaying a log twice c
 		Args:    operands(1, math.MaxInt),
 	}
 	load, parse := configFlag(cmd), logFlags(cmd)
+	accuracy := cmd.Flags().Float64("accuracy", 0, "the error of positions that state none, in `metres` on each axis (default: two cells, at most 2)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		cfg, err := load()
 		if err != nil {
@@ -32,19 +34,22 @@ a fleet. Every log is checked before the map is touched. Replaying a log twice c
 		if err != nil {
 			return err
 		}
-		return replay(cmd, cfg, paths, options)
+		if cmd.Flags().Changed("accuracy") && !(*accuracy > 0 && *accuracy <= road.WorstAccuracy) {
+			return fmt.Errorf("--accuracy %g: give metres, above 0 and up to %g", *accuracy, road.WorstAccuracy)
+		}
+		return replay(cmd, cfg, paths, options, *accuracy)
 	}
 	return cmd
 }
 
-func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options csvlog.Options) (err error) {
+func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options csvlog.Options, accuracy float64) (err error) {
 	bar := newProgress("replaying", 2*sizeOf(paths...))
 	defer bar.clear()
 	options.Progress = bar.add
 
 	replays := make([]*daemon.Replay, len(paths))
 	for i, path := range paths {
-		if replays[i], err = daemon.NewReplay(cfg, path, options); err != nil {
+		if replays[i], err = daemon.NewReplay(cfg, path, options, accuracy); err != nil {
 			return err
 		}
 		bar.clear()
@@ -80,8 +85,8 @@ func describe(l daemon.Lesson) string {
 		return "nothing learnt: the vehicle never moved with a usable fix"
 	}
 	text := fmt.Sprintf("%.2f km in %d experiences, %d new", l.Metres/1000, l.Experiences, l.Added)
-	if l.Replaced > 0 {
-		text += fmt.Sprintf(", replacing %d from an earlier replay", l.Replaced)
+	if l.Revised {
+		text += ", replacing those of an earlier replay"
 	}
 	return text
 }

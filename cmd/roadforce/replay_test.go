@@ -159,3 +159,41 @@ func BenchmarkReplay(b *testing.B) {
 		})
 	}
 }
+
+func TestACorrectedColumnReplacesTheEarlierReplay(t *testing.T) {
+	s := logged(t, sim.Campus(site, 300, 3), sim.Cart())
+	s.write("cart.csv", strings.Replace(strings.ReplaceAll(s.read("cart.csv"), "\n", ",0.9\n"), "throttle,0.9", "throttle,load", 1))
+	s.replay("cart")
+	want := s.profile()
+	s.run("replay", "--config", "cart.toml", "--column", "throttle=load", "cart.csv")
+	if s.profile() == want {
+		t.Error("the other column changed nothing")
+	}
+	if s.replay("cart"); s.profile() != want {
+		t.Error("the wrong column still counts")
+	}
+}
+
+func TestAnyCellSizeGivesTheRoad(t *testing.T) {
+	scene := sim.Campus(site, 400, 6)
+	s := logged(t, scene, sim.Cart())
+	config := s.read(sim.ConfigFile)
+	for _, cell := range []float64{0.05, 0.3, 5, 25} {
+		s.forget()
+		s.write(sim.ConfigFile, strings.Replace(config, "[map]", fmt.Sprintf("[map]\ncell_m = %g", cell), 1))
+		s.run("replay", "--config", sim.ConfigFile, "--accuracy", "0.3", "cart.csv")
+		c := s.columns(s.profile())
+		var known, within float64
+		for i, along := range c["distance_m"] {
+			if miss := math.Abs(c["road_m_s2"][i] - scene.Course.Road(along)); !math.IsNaN(miss) {
+				known++
+				if miss < 2*c["sigma_m_s2"][i] && c["sigma_m_s2"][i] < 0.6 {
+					within++
+				}
+			}
+		}
+		if n := float64(len(c["lat"])); known < 0.85*n || within < 0.85*known {
+			t.Errorf("cell_m %g: %g of %g cells are known, and %g are right", cell, known, n, within)
+		}
+	}
+}

@@ -30,45 +30,45 @@ type Settings struct {
 }
 
 const (
-	// longestTick is the gap between readings, in seconds, past which the motion is picked up afresh.
-	longestTick = 2.0
 	// speedLife is how long the vehicle may be driven with no measurement of its speed, in seconds.
 	speedLife = 1.5
 	// holding is the brake, in m/s², that is kept on at rest on top of what the slope needs.
 	// By itself it holds on 30%.
 	holding = 3.0
+	// cautious is the speed in m/s past which a vehicle does not accelerate until it has been
+	// seen to face along its route.
+	cautious = 2.0
 )
 
 // Controller drives one vehicle. It is not safe for concurrent use.
 type Controller struct {
+	clock     clock
 	screen    Screen
 	estimator estimator
 	locator   locator
 	tracker   tracker
 	target    target
-	plan      *plan // nil when following the live target
+	journey   journey // its plan is nil when following the live target
 
-	started   bool
 	speedTime float64 // when the speed was last measured
+	fault     Reason  // a reason to stop that lasts until disengaged
 	status    Status
-
-	leg   leg
-	joins int    // the locator's count when leg was chosen
-	halt  Reason // a reason to stop that lasts until a go, or until disengaged
 }
 
 // New returns a controller for a vehicle that knows no map yet.
 func New(s Settings) *Controller {
 	c := &Controller{
-		screen:    NewScreen(s.Rate),
+		clock:     clock{tick: 1 / s.Rate},
+		screen:    NewScreen(s.Rate, AssumedAccuracy(s.Cell)),
 		estimator: newEstimator(&s.Spec, s.Cell, s.Rate),
 		locator:   locator{cell: s.Cell},
 		tracker:   newTracker(&s.Spec, s.Limits, s.Rate),
 		target:    newTarget(s.Rate),
+		speedTime: math.Inf(-1),
 		status:    Status{Phase: Idle, Target: math.NaN(), Calibration: vehicle.Nominal()},
 	}
 	if s.Route != nil {
-		c.locator.path, c.plan = s.Route.Path, newPlan(s.Route, &s.Spec, s.Limits)
+		c.locator.path, c.journey.plan = s.Route.Path, newPlan(s.Route, &s.Spec, s.Limits)
 	}
 	return c
 }
@@ -81,19 +81,12 @@ func (c *Controller) UseMap(profile *road.Profile) {
 // Step takes the next reading, and removes from it whatever is not to be believed. While engaged
 // is false someone else drives, and the controller only keeps its estimate.
 func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
-	if math.IsNaN(r.Time) || math.IsInf(r.Time, 0) {
-		*r = sensors.Reading{Time: c.estimator.now + c.tracker.tick}
-	}
+	stamp, fixStamp := r.Time, r.Fix.Time
 	c.estimate(r)
-	e := &c.estimator
-	s := &c.status
-	s.Speed, s.Along, s.Road, s.Trust, s.Calibration = e.x[speed], e.x[along], e.last, e.x[trust], e.calibration()
-	s.Pose, s.HasPose = c.screen.Pose()
-	if s.Path = nil; c.locator.located {
-		s.Path = c.locator.path
-	}
+	r.Time, r.Fix.Time = stamp, fixStamp
 
-	f := e.forecast()
+	e, s := &c.estimator, &c.status
+	f := e.forecast(r, c.clock.tick)
 	c.tracker.adapt(e.noise.explained(e.last.Known()), f.speed > 0)
 	s.Reason = c.reasonToStop(r, &f, engaged)
 	// The hold must be on by the time that the vehicle would start to roll back.
@@ -111,52 +104,67 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 	case Holding:
 		s.Parts = c.hold(&f)
 	}
-	at := e.operating(r)
-	at.RPM *= max(f.speed, creep) / max(at.Speed, creep) // the gear is taken to stay
-	at.Speed = f.speed
-	s.Throttle = c.tracker.throttle(&f, s.Parts.sum(), at)
-	if s.Phase == Holding {
+	if s.Throttle = c.tracker.throttle(&f, s.Parts.sum()); s.Phase == Holding {
 		s.Throttle = min(s.Throttle, 0)
 	}
 	return *s
 }
 
+// estimate brings all that the controller knows up to a reading, which it moves to its own clock.
 func (c *Controller) estimate(r *sensors.Reading) {
-	e := &c.estimator
+	e, s, first := &c.estimator, &c.status, !c.clock.started
+	unseen := c.clock.restamp(r)
+	if unseen > 0 {
+		c.screen.believeNext()
+		c.target.live = false
+	}
 	c.screen.Apply(r)
-	throttle := clamp(r.Throttle.Or(c.status.Throttle), -1, 1)
-	switch dt := r.Time - e.now; {
-	case !c.started || dt < 0 || dt > longestTick:
-		e.restart(r, throttle)
-		c.started, c.speedTime, c.target.live = true, r.Time-speedLife, false
-		c.locator.located = false
-	case dt > 0:
+
+	switch throttle := clamp(r.Throttle.Or(s.Throttle), -1, 1); {
+	case first:
+		e.begin(r, throttle)
+	case c.screen.wheel.doubted && !s.WheelDoubted:
+		e.doubtMotion(1, r.Fix.Speed.V)
 		e.step(r, throttle)
+	case unseen > 0:
+		e.doubtMotion(unseen, r.WheelSpeed.Or(e.x[speed]))
+		fallthrough
 	default:
-		return
+		e.step(r, throttle)
 	}
 	if r.WheelSpeed.Known || (r.HasFix && r.Fix.Speed.Known) {
 		c.speedTime = r.Time
 	}
-	if r.HasFix {
-		pose, _ := c.screen.Pose()
-		c.locator.sight(pose, r.Fix.Time, e)
+	if s.Pose, s.HasPose = c.screen.Pose(); r.HasFix {
+		c.locator.sight(s.Pose, r.Fix.Time, e)
 	}
 	c.target.step(r.Time, r.TargetSpeed)
+
+	s.Speed, s.Along, s.Road, s.Trust, s.Calibration = e.x[speed], e.x[along], e.last, e.x[trust], e.calibration()
+	if s.WheelDoubted, s.Path = c.screen.wheel.doubted, nil; c.locator.located {
+		s.Path = c.locator.path
+	}
 }
 
 func (c *Controller) reasonToStop(r *sensors.Reading, f *forecast, engaged bool) Reason {
-	if !engaged {
-		c.halt = NoReason
-	}
-	if engaged && r.Time-c.speedTime >= speedLife {
-		c.halt = NoSpeed
-	}
+	routed := c.journey.plan != nil
 	switch {
-	case c.plan != nil:
+	case !engaged:
+		if c.fault == OffRoute {
+			c.screen.forgetHeading() // someone is about to put the vehicle right
+		}
+		c.fault = NoReason
+	case c.clock.now-c.speedTime >= speedLife:
+		c.fault = NoSpeed
+	case routed && c.status.HasPose && !c.locator.located:
+		c.fault = OffRoute
+	}
+
+	switch {
+	case c.fault != NoReason:
+		return c.fault
+	case routed:
 		return c.reasonOnRoute(r, f, engaged)
-	case c.halt != NoReason:
-		return c.halt
 	case !c.target.live:
 		return NoTarget
 	case c.target.history.Last() == 0:
@@ -167,79 +175,15 @@ func (c *Controller) reasonToStop(r *sensors.Reading, f *forecast, engaged bool)
 }
 
 func (c *Controller) reasonOnRoute(r *sensors.Reading, f *forecast, engaged bool) Reason {
-	e := &c.estimator
-	switch {
-	case c.halt != NoReason && c.halt != StopLine:
-		return c.halt
-	case !c.status.HasPose:
+	if !c.locator.located {
 		return NoPosition
-	case !c.locator.located:
-		if engaged {
-			c.halt = OffRoute
-		}
-		return OffRoute
 	}
-
-	// Arming at a stop line is a go. "At" allows for the fix, and for not having stopped exactly.
-	at := c.locator.cell/2 + 3*c.status.Pose.Accuracy
-	switch {
-	case c.halt == StopLine && r.Go && c.status.Phase == Holding:
-		c.leg, c.halt = c.plan.legAt(c.leg.to+0.01), NoReason
-	case c.halt == StopLine:
-		return StopLine
-	case (!engaged || c.joins == 0) && e.resting:
-		c.leg = c.plan.legAt(e.x[along] + at)
-	case !engaged || c.joins != c.locator.joins:
-		c.leg = c.plan.legAt(e.x[along])
+	j, e := &c.journey, &c.estimator
+	if !engaged || j.joins != c.locator.joins {
+		j.choose(&c.locator, e.x[along], c.status.Pose.Accuracy, e.resting)
 	}
-	c.joins = c.locator.joins
-
-	// The last moments are left to a steady brake: near a line, speed by distance is infinitely steep.
-	if engaged && c.leg.to-f.along <= 0.01+f.speed/c.tracker.steady {
-		if c.halt = StopLine; c.plan.last(c.leg) {
-			c.halt = RouteEnd
-		}
+	if !engaged {
+		return NoReason
 	}
-	return c.halt
-}
-
-// stoppingRate is the deceleration of a stop, in m/s².
-func (c *Controller) stoppingRate() float64 {
-	usual := min(correction, c.tracker.limits.Decel)
-	if reason := c.status.Reason; (reason == StopLine || reason == RouteEnd) && c.estimator.x[along] < c.leg.to {
-		return max(-c.plan.in(c.leg, c.leg.to).accel, usual/10)
-	}
-	return usual
-}
-
-func (c *Controller) targetNow() float64 {
-	e := &c.estimator
-	switch {
-	case c.plan != nil && c.locator.located:
-		return c.plan.in(c.leg, e.x[along]).speed
-	case c.plan == nil && c.target.live:
-		return min(c.target.history.Last(), c.tracker.limits.Speed)
-	default:
-		return math.NaN()
-	}
-}
-
-func (c *Controller) drive(f forecast) Parts {
-	if c.plan == nil {
-		now, dead := f.now, f.x[delay]
-		return c.tracker.follow(f, 0, func(_, ahead float64) aim {
-			return c.target.aim(now, dead+ahead, c.tracker.limits.Speed)
-		})
-	}
-	urgent := f.speed * f.speed / (2 * (c.leg.to - f.along))
-	return c.tracker.follow(f, urgent, func(along, _ float64) aim { return c.plan.in(c.leg, along) })
-}
-
-// hold returns the parts that keep the vehicle still, whichever way the ground falls.
-func (c *Controller) hold(f *forecast) Parts {
-	p := Parts{Aim: -holding, Map: -math.Abs(f.road + f.unmapped)}
-	if !f.resting && c.estimator.x[speed] < 0 {
-		p.Feedback = -vehicle.Gravity // it is rolling back
-	}
-	return p
+	return j.advance(r.Go, c.status.Phase == Holding && e.resting, f.along, f.speed/c.tracker.steady)
 }

@@ -32,6 +32,7 @@ type estimator struct {
 	now  float64
 
 	commands  vehicle.Commands
+	aimed     vehicle.Operating // where the engine will be when the next command reaches it
 	delivered vehicle.Effort
 	lagged    vehicle.Effort // delivered, lagged once more: its change is the gradient by lag
 
@@ -70,30 +71,39 @@ func newEstimator(spec *vehicle.Spec, cell, rate float64) estimator {
 	return e
 }
 
-// restart picks up the motion afresh, off the map, after a break in the readings.
-// It keeps the calibration.
-func (e *estimator) restart(r *sensors.Reading, throttle float64) {
+// begin takes the first reading.
+func (e *estimator) begin(r *sensors.Reading, throttle float64) {
 	e.now = r.Time
 	e.commands.Restart(r.Time)
-	e.odometer.Reset()
-	e.gained.Reset()
 	e.odometer.Push(r.Time, 0)
 	e.gained.Push(r.Time, 0)
 	e.reset(speed, r.WheelSpeed.Or(0), 1)
-	e.reset(gust, 0, 0)
-	e.reset(trend, 0, 0)
+	e.aimed = vehicle.At(e.x[speed])
 	e.delivered = e.effort(r, throttle)
 	e.lagged = e.delivered
-	e.felt, e.resting = false, math.Abs(e.x[speed]) < e.noise.stillness()
+	e.resting = math.Abs(e.x[speed]) < e.noise.stillness()
 	e.use(nil, 0)
 }
 
-func (e *estimator) operating(r *sensors.Reading) vehicle.Operating {
-	return vehicle.Operating{Speed: e.x[speed], RPM: r.RPM.Or(math.NaN()), Power: r.Power.Or(0)}
+// doubtMotion discards what is known of the present speed and force, when the readings that
+// gave them were wrong or missing for some seconds.
+func (e *estimator) doubtMotion(seconds, speedNow float64) {
+	const farthest = 50 // m; beyond that, the vehicle has to be found anew
+	strayed := min(farthest, seconds*max(math.Abs(e.x[speed]), speedNow))
+	e.p[along][along] += strayed * strayed
+	e.reset(speed, speedNow, 1)
+	e.reset(gust, 0, gustSize)
+	e.reset(trend, 0, 0)
+	e.felt = false
+	e.rebase(e.last)
 }
 
+// effort is what a throttle asks for. The tracker chooses throttles at the same operating point,
+// or the two would disagree a little on every tick, and that would add up.
 func (e *estimator) effort(r *sensors.Reading, throttle float64) vehicle.Effort {
-	asked := e.spec.Effort(throttle, e.operating(r))
+	at := e.aimed
+	at.Power = r.Power.Or(0)
+	asked := e.spec.Effort(throttle, at)
 	if !(math.Abs(asked.Drive) <= vehicle.MaxAccel) {
 		asked.Drive = 0 // measured power says nothing near rest
 	}
@@ -163,6 +173,7 @@ func (e *estimator) sight(s, accuracy, dt float64) {
 // bend is shorter than the path, and the outside longer.
 func (e *estimator) corner(turn, beside, accuracy float64) {
 	e.p[along][along] += turn * max(0, beside*beside-2*accuracy*accuracy)
+	e.wander(fixBias, math.Cos(turn), accuracy) // the fixes' error does not turn with the path
 }
 
 // mapAt returns the map under a distance along the path.

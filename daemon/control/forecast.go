@@ -1,9 +1,12 @@
 package control
 
 import (
+	"math"
+
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/series"
 	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors"
 )
 
 // forecast is the estimator's model, run on into the future.
@@ -21,24 +24,31 @@ type forecast struct {
 
 // forecast returns the state in which a command given now will find the vehicle: the
 // commands already on their way decide everything until the dead time is over.
-func (e *estimator) forecast() forecast {
+func (e *estimator) forecast(r *sensors.Reading, tick float64) forecast {
 	here := e.mapAt(e.x[along])
 	f := forecast{
 		estimator: e, along: e.x[along], speed: e.x[speed], delivered: e.delivered,
 		gust: e.x[gust], unmapped: e.x[unmapped], trend: e.x[trend], road: e.x[trust] * e.last.Road, last: e.last,
 	}
 	f.read(here)
-	const steps = 6
-	dt := e.x[delay] / steps
-	if dt == 0 {
-		return f
+	// The newest command has a step of its own, since the next one builds on it.
+	const steps = 5
+	c, t, last := e.calibration(), e.now-e.x[delay], min(tick, e.x[delay])
+	run := func(dt float64) {
+		if dt > 1e-6 {
+			effort := f.delivered.Follow(e.commands.Mean(t, dt), dt, e.x[lag])
+			f.move(c.Accel(effort)+f.outside(dt, fadingIn(dt)), dt)
+			t += dt
+		}
 	}
-	c, fade := e.calibration(), fadingIn(dt)
-	for step := range steps {
-		effort := f.delivered.Follow(e.commands.Mean(e.now-e.x[delay]+float64(step)*dt, dt), dt, e.x[lag])
-		outside := f.outside(dt, fade)
-		f.move(c.Accel(effort)+outside, dt)
+	for range steps {
+		run((e.x[delay] - last) / steps)
 	}
+	run(last)
+
+	// The gear is taken to stay.
+	rpm := r.RPM.Or(math.NaN()) * max(f.speed, creep) / max(e.x[speed], creep)
+	e.aimed = vehicle.Operating{Speed: f.speed, RPM: rpm}
 	return f
 }
 

@@ -23,11 +23,11 @@ func slope(grade float64) sim.Stretch { return sim.Stretch{Grade: grade, Rolling
 // drive is a controller at the wheel of a simulated vehicle.
 type drive struct {
 	*sim.Trip
-	scene      *sim.Scene
-	controller *control.Controller
-	armed      bool
-	tamper     func(*sensors.Reading)
-	target     func() float64 // what the record compares the speed with
+	scene       *sim.Scene
+	controller  *control.Controller
+	armed, goes bool
+	tamper      func(*sensors.Reading)
+	target      func() float64 // what the record compares the speed with
 
 	status control.Status
 	record sim.Record
@@ -64,6 +64,7 @@ func (d *drive) arm() *drive {
 
 func (d *drive) tick() {
 	r := d.Sense()
+	r.Go = d.goes
 	if d.tamper != nil {
 		d.tamper(&r)
 	}

@@ -16,6 +16,9 @@ const (
 // strayingTime is how long fixes must put a vehicle off its path before that is believed, in seconds.
 const strayingTime = 0.5
 
+// longestSlip is how far, in metres, the wheels may have misled the vehicle along its path.
+const longestSlip = 50
+
 // locator ties the estimator to a path: it finds the vehicle on it, keeps it there with
 // each fix, and notices when it leaves.
 type locator struct {
@@ -55,34 +58,67 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 		return
 	}
 	since := e.since(t)
-	if l.located {
-		reach := l.width(pose.Accuracy) + 3*math.Sqrt(e.p[along][along])
-		expected := e.x[along] - since
-		foot := l.path.Project(pose.At, expected, reach)
-		heading := l.path.Heading(foot.Along, l.reach(pose))
-		angle := pose.Heading.Cos(heading)
-		l.aligned = l.aligned || angle > joiningAngle
-		wrongWay := angle < leavingAngle || (pose.Heading.Known() && !l.aligned)
-		if foot.Offset <= l.width(pose.Accuracy) && math.Abs(foot.Along-expected) < reach && !wrongWay {
+	if !l.located {
+		if s, found := l.find(l.path, pose); found {
+			l.aligned = pose.Heading.Known()
+			l.joins++
+			l.place(pose, s, t, e)
+		}
+		return
+	}
+
+	expected := e.x[along] - since
+	if foot, ok := l.check(pose, expected, l.width(pose.Accuracy)+3*math.Sqrt(e.p[along][along])); ok {
+		if l.straying = false; !l.doublesBack(expected, pose) {
+			heading := l.path.Heading(foot.Along, l.reach(pose))
 			e.corner(heading.Angle(l.heading), foot.Offset, pose.Accuracy)
 			e.sight(foot.Along+since, pose.Accuracy, t-l.fixTime)
-			l.fixTime, l.heading, l.straying = t, heading, false
-			return
+			l.fixTime, l.heading = t, heading
 		}
-		if !l.straying {
-			l.straying, l.strayed = true, t
-		}
-		if t-l.strayed < strayingTime {
-			return
-		}
-		e.use(nil, e.x[along])
+		return
 	}
-	var s float64
-	if s, l.located = l.find(l.path, pose); l.located {
-		e.place(l.profile, s+since, pose.Accuracy)
-		l.fixTime, l.heading, l.straying = t, l.path.Heading(s, l.reach(pose)), false
-		l.joins, l.aligned = l.joins+1, pose.Heading.Known()
+	if !l.straying {
+		l.straying, l.strayed = true, t
 	}
+	if t-l.strayed < strayingTime {
+		return
+	}
+	// Wheels that slipped leave the vehicle on its path, but not where they say.
+	if foot, ok := l.check(pose, expected, longestSlip); ok {
+		l.place(pose, foot.Along, t, e)
+		return
+	}
+	l.located = false
+	e.use(nil, e.x[along])
+	if !l.aligned { // it was only a guess which pass of the path the vehicle stood on
+		l.sight(pose, t, e)
+	}
+}
+
+// doublesBack tells whether the path turns round so near s that a fix could be on either leg.
+// The wheels alone carry the vehicle through there.
+func (l *locator) doublesBack(s float64, pose road.Pose) bool {
+	near := 3*pose.Accuracy + l.cell/2
+	return l.path.Heading(s-near, l.cell/2).Cos(l.path.Heading(s+near, l.cell/2)) < -0.5
+}
+
+// place starts afresh from a fix that was at s.
+func (l *locator) place(pose road.Pose, s, t float64, e *estimator) {
+	e.place(l.profile, s+e.since(t), pose.Accuracy)
+	l.located, l.straying, l.fixTime, l.heading = true, false, t, l.path.Heading(s, l.reach(pose))
+}
+
+// check tells whether a pose is on the path within reach of where it is expected, and faces along it.
+func (l *locator) check(pose road.Pose, expected, reach float64) (foot geo.Foot, ok bool) {
+	foot = l.path.Project(pose.At, expected, reach)
+	// Round a tight turn, the heading and the place may each be on the other side of it.
+	angle, slack := -1.0, l.width(pose.Accuracy)/2
+	for _, off := range [...]float64{-2 * slack, -slack, 0, slack} {
+		angle = max(angle, pose.Heading.Cos(l.path.Heading(foot.Along+off, l.reach(pose))))
+	}
+	l.aligned = pose.Heading.Known() && (l.aligned || angle > joiningAngle)
+	facing := !pose.Heading.Known() || (l.aligned && (angle > leavingAngle || l.doublesBack(expected, pose)))
+	return foot, facing && foot.Offset <= l.width(pose.Accuracy) && math.Abs(foot.Along-expected) < reach
 }
 
 func (l *locator) reach(pose road.Pose) float64 { return max(l.cell, pose.Accuracy) }

@@ -132,6 +132,9 @@ func (p *plan) legAt(s float64) leg {
 	lap := s - p.path.Wrap(s)
 	next := sort.Search(len(p.lines), func(i int) bool { return lap+p.lines[i] > s })
 	if !p.path.Closed() {
+		if p.lines[0] == 0 { // there is no route before its first point
+			next = max(next, 1)
+		}
 		next = min(next, len(p.lines)-1)
 	}
 	line := func(i int) float64 {
@@ -150,11 +153,3 @@ func (p *plan) legAt(s float64) leg {
 
 // last tells whether a leg ends the route.
 func (p *plan) last(l leg) bool { return !p.path.Closed() && l.to == p.lines[len(p.lines)-1] }
-
-// in returns the aim at a distance, for a vehicle on a leg. Before the leg that is the aim
-// at its start, and beyond it the braking at its end.
-func (p *plan) in(l leg, s float64) aim {
-	// At a stop line itself the aim is to stand; a few centimetres on, it is to move.
-	start := l.from + min(0.05, (l.to-l.from)/4)
-	return p.at(clamp(s, start, l.to-1e-6))
-}

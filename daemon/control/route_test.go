@@ -24,7 +24,7 @@ func TestStopsAtTheLineAndHoldsOnASlope(t *testing.T) {
 				below(t, "distance from the line", math.Abs(d.Along-80), 0.15)
 				below(t, "rollback at the start", d.record.Between(-9, 10).Rollback(), 0.1)
 				below(t, "rollback at the line", d.record.Between(10, 90).Rollback(), 0.02)
-				below(t, "top speed", slices.MaxFunc(d.record, bySpeed).Speed, 3*1.15)
+				below(t, "top speed", topSpeed(d.record), 3*1.15)
 			})
 		}
 	}
@@ -43,9 +43,9 @@ func waypoints(pairs ...[2]float64) *sim.Scene {
 }
 
 func (d *drive) release() {
-	d.tamper = func(r *sensors.Reading) { r.Go = true }
+	d.goes = true
 	d.tick()
-	d.tamper = nil
+	d.goes = false
 }
 
 func TestWaitsForAGoInMidRoute(t *testing.T) {
@@ -198,7 +198,7 @@ func TestKeepsToItsLimits(t *testing.T) {
 	d := newDrive(straight(200, 6), sim.Exact(sim.Van()), exactFixes, func(s *control.Settings, _ *sim.Conditions) { s.Limits = limits }).arm()
 	d.halts(t, control.RouteEnd)
 	below(t, "distance from the line", math.Abs(d.Along-200), 0.3)
-	below(t, "top speed", slices.MaxFunc(d.record, bySpeed).Speed, 1.05*limits.Speed)
+	below(t, "top speed", topSpeed(d.record), 1.05*limits.Speed)
 	var accel, decel, jerk float64
 	moving := slices.DeleteFunc(slices.Clone(d.record), func(m sim.Moment) bool { return m.Speed < 0.2 })
 	for i := 10; i < len(moving); i++ {

@@ -10,16 +10,18 @@ import (
 	"roadforce/sensors"
 )
 
-// AssumedAccuracy stands in, in metres, where a fix states none. It is usual for a receiver
-// with no corrections under an open sky.
-const AssumedAccuracy = 2.0
+// AssumedAccuracy stands in, in metres, where a fix states none. A receiver with no corrections
+// is good to about 2 m, and whoever keeps finer cells than that has something better.
+func AssumedAccuracy(cell float64) float64 { return min(2, 2*cell) }
 
 // Screen drops impossible values, and fixes that the vehicle cannot have reached. It keeps the heading.
 // It needs no map and no model, so logs pass through it too.
 type Screen struct {
-	odometer series.Trace
-	last     sensors.Reading
-	started  bool
+	assumed    float64 // accuracy
+	wheel      wheelCheck
+	odometer   series.Trace
+	now, speed float64 // at the last reading; speed is the last that the wheels gave
+	started    bool
 
 	pose     road.Pose // at the last good fix
 	poseTime float64
@@ -37,9 +39,10 @@ type Screen struct {
 	markOdometer float64
 }
 
-// NewScreen returns a screen for readings that come at up to rate a second.
-func NewScreen(rate float64) Screen {
-	return Screen{odometer: series.NewTrace(remembered(latestFix, rate))}
+// NewScreen returns a screen for readings that come at up to rate a second, and whose fixes have
+// an assumed accuracy unless they state one.
+func NewScreen(rate, assumed float64) Screen {
+	return Screen{assumed: assumed, odometer: series.NewTrace(remembered(latestFix, rate))}
 }
 
 // Pose returns the last good fix, with the vehicle's heading once it has moved.
@@ -56,16 +59,29 @@ func (s *Screen) Apply(r *sensors.Reading) {
 	within(&r.Fix.Speed, 0, vehicle.MaxSpeed)
 	within(&r.Fix.Course, -720, 720)
 
-	if dt := r.Time - s.last.Time; !s.started || dt < 0 {
+	speed := r.WheelSpeed.Or(s.speed)
+	if dt := r.Time - s.now; !s.started || dt < 0 {
 		s.odometer.Reset()
 		s.odometer.Push(r.Time, 0)
 		s.started, s.hasPose = true, false
 	} else if dt > 0 {
-		s.odometer.Push(r.Time, s.odometer.Last()+dt*(r.WheelSpeed.Or(0)+s.last.WheelSpeed.Or(0))/2)
+		s.odometer.Push(r.Time, s.odometer.Last()+dt*(speed+s.speed)/2)
 	}
-	s.last = *r
-	r.HasFix = r.HasFix && s.usable(r) && s.follows(r)
+	s.now, s.speed = r.Time, speed
+	if r.HasFix = r.HasFix && s.usable(r); r.HasFix && r.WheelSpeed.Known {
+		s.wheel.compare(&r.Fix, &s.odometer)
+	}
+	if s.wheel.doubted {
+		r.WheelSpeed = sensors.Value{}
+	}
+	r.HasFix = r.HasFix && s.follows(r)
 }
+
+// believeNext makes the next fix count, wherever it lies.
+func (s *Screen) believeNext() { s.poseTime = math.Inf(-1) }
+
+// forgetHeading is for a vehicle that may have been turned by hand.
+func (s *Screen) forgetHeading() { s.pose.Heading = geo.Heading{} }
 
 func within(v *sensors.Value, low, high float64) {
 	if !(v.V >= low && v.V <= high) {
@@ -76,7 +92,7 @@ func within(v *sensors.Value, low, high float64) {
 func (s *Screen) usable(r *sensors.Reading) bool {
 	const clockSkew = 0.5 // s by which a receiver's clock may lead ours
 	f := &r.Fix
-	age, accuracy := r.Time-f.Time, f.Accuracy.Or(AssumedAccuracy)
+	age, accuracy := r.Time-f.Time, f.Accuracy.Or(s.assumed)
 	return geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Valid() && (f.Lat != 0 || f.Lon != 0 || s.nearOrigin()) &&
 		age > -clockSkew && age <= latestFix && (!s.hasPose || f.Time > s.fixTime) &&
 		accuracy >= 0 && accuracy <= road.WorstAccuracy
@@ -100,7 +116,7 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 	)
 	f := &r.Fix
 	place := geo.LatLon{Lat: f.Lat, Lon: f.Lon}
-	at, accuracy := place.Point(), max(finestAccuracy, f.Accuracy.Or(AssumedAccuracy))
+	at, accuracy := place.Point(), max(finestAccuracy, f.Accuracy.Or(s.assumed))
 	f.Accuracy = sensors.Measured(accuracy)
 	var course geo.Heading
 	if f.Course.Known && f.Speed.Or(math.Abs(r.WheelSpeed.Or(0))) > slowestCourse {
@@ -122,6 +138,7 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 	}
 	if !s.hasPose || jumped {
 		s.mark, s.markOdometer = at, odometer
+		s.forgetHeading()
 	}
 	s.pose.At, s.pose.Accuracy, s.poseTime, s.hasPose = at, accuracy, f.Time, true
 	s.expected, s.doubt = at, 0

@@ -57,6 +57,9 @@ type Status struct {
 	Speed  float64 // m/s
 	Target float64 // m/s; NaN if there is none
 
+	// WheelDoubted says that the wheel sensor seems dead, so the speed is from the fixes.
+	WheelDoubted bool
+
 	Pose    road.Pose
 	HasPose bool
 	// Path is the one that the vehicle is on, or nil, and Along is how far along it.

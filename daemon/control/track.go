@@ -107,10 +107,10 @@ func (t *tracker) brake(f forecast, decel float64) Parts {
 }
 
 // throttle returns the command that moves the delivered effort toward the wanted one.
-func (t *tracker) throttle(f *forecast, wanted float64, at vehicle.Operating) float64 {
+func (t *tracker) throttle(f *forecast, wanted float64) float64 {
 	c := f.calibration()
 	effort := c.Accel(f.delivered)
 	change := (wanted - effort) * series.Blend(t.tick, 1/(math.Sqrt2*t.omega))
 	change = clamp(change, -t.jerk*t.tick, t.jerk*t.tick)
-	return f.spec.Throttle(effort+change/series.Blend(t.tick, f.x[lag]), at, c)
+	return f.spec.Throttle(effort+change/series.Blend(t.tick, f.x[lag]), f.aimed, c)
 }

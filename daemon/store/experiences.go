@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,26 +67,23 @@ func (s *Store) remove(e *road.Experience) {
 	s.records.delete(outboxKey(e))
 }
 
-// Withdraw removes the experiences of one vehicle's trip in a tile, from the outbox too,
-// except those to keep. To replace a trip, withdraw before recording, or the old
-// experiences may supersede the new. The function keep must not call the store.
-func (s *Store) Withdraw(tile geo.Tile, vehicle, trip string, keep func(road.ID) bool) (removed int, err error) {
+// Revision returns the number under which to record a vehicle's trip, when its log is read in the
+// way that a fingerprint stands for. That is 0 at first, and rises whenever the way changes.
+func (s *Store) Revision(vehicle, trip string, fingerprint [sha256.Size]byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.refusal != nil {
-		return 0, fmt.Errorf("withdraw trip: %w", s.refusal)
+		return 0, fmt.Errorf("revise trip: %w", s.refusal)
 	}
-	held, _ := s.load(vehiclePrefix(tile, vehicle)) // what cannot be read is in no map, and Tile reports it
-	for _, e := range held {
-		if e.Trip == trip && !keep(e.ID()) {
-			s.remove(e)
-			removed++
+	key, revision := tripKey(vehicle, trip), 0
+	if body := s.records.get(key); body != nil {
+		if revision = parseTripBody(body); bytes.Equal(body, tripBody(revision, fingerprint)) {
+			return revision, nil
 		}
+		revision++
 	}
-	if removed > 0 { // they may be what superseded the others
-		s.records.delete(supersededKey(tile, vehicle))
-	}
-	return removed, nil
+	s.records.buffer.put(&change{key: key, body: tripBody(revision, fingerprint)})
+	return revision, nil
 }
 
 // Tile returns every experience in a tile, flushed or not, in the order of

@@ -66,35 +66,39 @@ func TestOutboxGivesTheOldestUpToItsLimit(t *testing.T) {
 	}
 }
 
-func TestWithdrawReplacesOneTrip(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	wrong, corrected := pass{}.laps(t, 3), pass{mass: 100}.laps(t, 2)
-	tuesday, peers := pass{trip: "tuesday", lap: 9}.make(t), pass{vehicle: "van"}.make(t)
-	record(t, s, append(wrong, tuesday, peers)...)
-	must(t, s.Flush())
-
-	removed, err := s.Withdraw(home, "cart", "monday", func(id road.ID) bool { return id == wrong[2].ID() })
-	if removed != 2 || err != nil {
-		t.Fatalf("Withdraw = %d, %v", removed, err)
+func TestLappingLeavesAnotherStreetItsSlot(t *testing.T) {
+	s, other := Volatile(), pass{street: 3}.make(t)
+	record(t, s, other)
+	must(t, s.Sent(other))
+	for lap, e := range (pass{lap: 1}).laps(t, 40) {
+		record(t, s, e)
+		if slots := wantOutbox(t, s, "cart", e); slots[0] != 1+lap%15 {
+			t.Fatalf("lap %d has slot %d", lap, slots[0])
+		}
+		must(t, s.Sent(e))
 	}
-	record(t, s, corrected...)
-	s = reopen(t, s, dir)
-	wantTile(t, s, home, corrected[0], corrected[1], wrong[2], tuesday, peers)
-	wantOutbox(t, s, "cart", corrected[0], corrected[1], wrong[2], tuesday)
 }
 
-func TestWithdrawLetsSupersededExperiencesReturn(t *testing.T) {
-	s := open(t, t.TempDir())
-	monday := pass{}.make(t)
-	record(t, s, monday)
-	record(t, s, pass{trip: "tuesday", lap: 1}.laps(t, 8)...)
-	if removed, err := s.Withdraw(home, "cart", "tuesday", func(road.ID) bool { return false }); removed != 8 || err != nil {
-		t.Fatalf("Withdraw = %d, %v", removed, err)
+func TestARevisionReplacesOneTrip(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	for _, step := range []struct {
+		fingerprint byte
+		want        int
+	}{{1, 0}, {1, 0}, {2, 1}, {2, 1}, {1, 2}} {
+		if got, err := s.Revision("cart", "monday", [32]byte{step.fingerprint}); got != step.want || err != nil {
+			t.Fatalf("Revision = %d, %v; want %d", got, err, step.want)
+		}
+		s = reopen(t, s, dir)
 	}
-	wantTile(t, s, home)
-	record(t, s, monday)
-	wantTile(t, s, home, monday)
+	wrong, corrected := pass{}.laps(t, 3), pass{revision: 1}.laps(t, 2)
+	tuesday, peers := pass{trip: "tuesday", lap: 9}.make(t), pass{vehicle: "van"}.make(t)
+	record(t, s, append(wrong, tuesday, peers)...)
+	record(t, s, corrected...)
+	receive(t, s, wrong...) // the broker still holds them
+	s = reopen(t, s, dir)
+	wantTile(t, s, home, corrected[0], corrected[1], tuesday, peers)
+	wantOutbox(t, s, "cart", corrected[0], corrected[1], tuesday)
 }
 
 func TestMarksAreBounded(t *testing.T) {

@@ -28,7 +28,7 @@ type pass struct {
 	lap           int
 	street        int     // streets run east, 20 m apart
 	drift         float64 // metres north of the street
-	mass          float64 // added to the spec's
+	revision      int
 	samples       int
 }
 
@@ -45,9 +45,9 @@ func (p pass) make(t rapid.TB) *road.Experience {
 			WheelSpeed: 5, GroundSpeed: 5, Throttle: 0.3, RPM: math.NaN(), Power: math.NaN(),
 		}
 	}
-	spec := vehicle.Spec{ID: p.vehicle, Mass: 450 + p.mass, Engine: vehicle.Engine{Curve: &vehicle.Curve{MaxForce: 1900}}}
+	spec := vehicle.Spec{ID: p.vehicle, Mass: 450, Engine: vehicle.Engine{Curve: &vehicle.Curve{MaxForce: 1900}}}
 	e, err := road.New(road.Header{
-		Spec: spec, Calibration: vehicle.Nominal(), Trip: p.trip, Part: p.lap, Start: 1.8e9 + 60*float64(p.lap), Accuracy: 0.3,
+		Spec: spec, Calibration: vehicle.Nominal(), Trip: p.trip, Part: p.lap, Revision: p.revision, Start: 1.8e9 + 60*float64(p.lap), Accuracy: 0.3,
 	}, samples)
 	must(t, err)
 	return e

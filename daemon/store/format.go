@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -40,12 +41,22 @@ func outboxKey(e *road.Experience) string {
 	return fmt.Sprintf("%s%016x %s %016x %s", outboxPrefix(e.Vehicle()), start, e.Trip, e.Part, e.ID())
 }
 
+// slotKey holds the last slot that was given out, and then the mark of what each slot holds.
 func slotKey(e *road.Experience) string { return "slot " + e.Vehicle() + " " + e.Tile().String() }
 
 // supersededKey holds the marks of a vehicle's superseded experiences, the oldest first.
 func supersededKey(tile geo.Tile, vehicle string) string {
 	return "superseded " + vehicle + " " + tile.String()
 }
+
+func tripKey(vehicle, trip string) string { return "trip " + vehicle + " " + trip }
+
+// tripBody is a trip's revision in four bytes, and the fingerprint of how its log was read.
+func tripBody(revision int, fingerprint [sha256.Size]byte) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(revision)), fingerprint[:]...)
+}
+
+func parseTripBody(body []byte) (revision int) { return int(binary.BigEndian.Uint32(body)) }
 
 const markSize = 8
 

@@ -32,6 +32,9 @@ func TestFormat1OpensWhole(t *testing.T) {
 		must(t, s.Sent(o.Experience))
 	}
 	got = append(got, fmt.Sprintf("superseded: %x", s.records.get(supersededKey(away, "cart"))))
+	revision, err := s.Revision("cart", "sunday", [32]byte{7})
+	must(t, err)
+	got = append(got, fmt.Sprint("sunday's revision is ", revision))
 	next := pass{lap: 3}.make(t)
 	record(t, s, next)
 	got = append(got, fmt.Sprint("the next slot is ", wantOutbox(t, reopen(t, s, dir), "cart", next)[0]))
@@ -44,6 +47,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 		"ee5c4895 waits for slot 1",
 		"0f30f6f1 waits for slot 0",
 		"superseded: e0b1124b95f76c0b",
+		"sunday's revision is 1",
 		"the next slot is 2",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 
 	"roadforce/mechanisms/road"
@@ -17,14 +18,27 @@ type Outgoing = struct {
 	Slot       int
 }
 
-// enqueue gives e the next slot of its vehicle and tile, and returns its key in the outbox.
+// enqueue gives e a slot of its vehicle and tile, and returns its key in the outbox. Slots take
+// turns, but one whose experience is still kept is passed over while there is another. So the
+// broker, like the store, keeps the only pass over one road while a vehicle laps the next.
 func (s *Store) enqueue(e *road.Experience) string {
-	var slot byte
-	if last := s.records.get(slotKey(e)); last != nil {
-		slot = (last[0] + 1) % slots
+	table := make([]byte, 1+slots*markSize)
+	table[0] = slots - 1
+	copy(table, s.records.get(slotKey(e)))
+	occupant := func(slot byte) []byte { return table[1+int(slot)*markSize:][:markSize] }
+
+	slot := (table[0] + 1) % slots
+	for range slots { // a full turn ends where it began
+		if s.records.count(vehiclePrefix(e.Tile(), e.Vehicle())+hex.EncodeToString(occupant(slot))) == 0 {
+			break
+		}
+		slot = (slot + 1) % slots
 	}
+	table[0] = slot
+	copy(occupant(slot), mark(e))
+
 	key := outboxKey(e)
-	s.records.buffer.put(&change{key: slotKey(e), body: []byte{slot}})
+	s.records.buffer.put(&change{key: slotKey(e), body: table})
 	s.records.buffer.put(&change{key: key, body: outboxBody(e, slot)})
 	return key
 }

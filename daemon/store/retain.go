@@ -14,7 +14,7 @@ import (
 const MaxBuffered = 32 << 20
 
 const (
-	// neverSuperseded is how many experiences road.Superseded leaves alone, whatever they hold.
+	// neverSuperseded is how many experiences road.Superseded leaves alone, unless they are revised.
 	neverSuperseded = 8
 	// maxMarks, for each vehicle and tile, is eleven hours of ten-second laps.
 	maxMarks = 4096
@@ -24,7 +24,7 @@ const (
 // which may be among them, has joined them.
 func (s *Store) supersededWith(e *road.Experience) []*road.Experience {
 	prefix := vehiclePrefix(e.Tile(), e.Vehicle())
-	if s.records.count(prefix) < neverSuperseded {
+	if e.Revision == 0 && s.records.count(prefix) < neverSuperseded {
 		return nil
 	}
 	held, _ := s.load(prefix) // what cannot be read supersedes nothing, and Tile reports it

@@ -126,8 +126,8 @@ func TestClosedStoreRefuses(t *testing.T) {
 	_, recordErr := s.Record(e)
 	_, tileErr := s.Tile(home)
 	_, outboxErr := s.Outbox("cart", 1)
-	_, withdrawErr := s.Withdraw(home, "cart", "monday", nil)
-	for i, err := range []error{recordErr, tileErr, outboxErr, withdrawErr, s.Sent(e)} {
+	_, reviseErr := s.Revision("cart", "monday", [32]byte{})
+	for i, err := range []error{recordErr, tileErr, outboxErr, reviseErr, s.Sent(e)} {
 		if !errors.Is(err, fs.ErrClosed) {
 			t.Errorf("call %d got %v", i, err)
 		}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/spatial/r3"
 )
 
 // longestSegment keeps a straight segment within a millimetre of the curved ground.
@@ -89,11 +87,10 @@ func (p *Path) At(s float64) Point {
 func (p *Path) Heading(s, reach float64) Heading {
 	if p.closed {
 		reach = min(reach, p.Length()/8)
-	} else {
-		s = max(0, min(p.Length(), s))
-		return p.At(max(0, s-reach)).Toward(p.At(min(p.Length(), s+reach)))
+		return p.At(s - reach).Toward(p.At(s + reach))
 	}
-	return p.At(s - reach).Toward(p.At(s + reach))
+	s = max(0, min(p.Length(), s))
+	return p.At(max(0, s-reach)).Toward(p.At(min(p.Length(), s+reach)))
 }
 
 // Slice returns the open path between two distances, with from < to.
@@ -114,85 +111,4 @@ func (p *Path) Slice(from, to float64) *Path {
 	}
 	out.extend(p.At(to))
 	return out
-}
-
-// Foot is the place on a path that is closest to some point.
-type Foot struct {
-	Along  float64 // distance along the path, m
-	Offset float64 // distance from the point, m
-}
-
-// foot drops q on segment i. Past the ends of an open path it drops q on their extensions.
-func (p *Path) foot(q Point, i int) Foot {
-	a, b, length := p.points[i], p.points[i+1], p.along[i+1]-p.along[i]
-	x := r3.Dot(a.to(q), a.to(b)) / length
-	if p.closed || i > 0 {
-		x = max(x, 0)
-	}
-	if p.closed || i < len(p.points)-2 {
-		x = min(x, length)
-	}
-	return Foot{Along: p.along[i] + x, Offset: q.Distance(a.Between(b, x/length))}
-}
-
-// Project returns the foot of q on the stretch within reach of distance near.
-// On a closed path the foot is on the same lap as near.
-func (p *Path) Project(q Point, near, reach float64) Foot {
-	if p.closed {
-		reach = min(reach, p.Length()/2)
-	}
-	start := p.Wrap(near - reach)
-	lap := near - reach - start
-	best := Foot{Offset: math.Inf(1)}
-	for i := p.segment(start); ; {
-		if f := p.foot(q, i); f.Offset < best.Offset {
-			best = Foot{Along: lap + f.Along, Offset: f.Offset}
-		}
-		if i++; i == len(p.points)-1 {
-			if !p.closed {
-				return best
-			}
-			i, lap = 0, lap+p.Length()
-		}
-		if lap+p.along[i] > near+reach {
-			return best
-		}
-	}
-}
-
-// Approaches calls visit, in order, with the foot of q at each place where the path
-// draws near it, to within radius, and then away again.
-func (p *Path) Approaches(q Point, radius float64, visit func(Foot)) {
-	// A recorded path wobbles; only a retreat by this much separates two approaches.
-	wobble := radius / 4
-	best, crest, nearing := Foot{Offset: math.Inf(1)}, 0.0, true
-	for i := 0; i < len(p.points)-1; {
-		f, leaves := p.foot(q, i), q.Distance(p.points[i+1])
-		if f.Along < -radius || f.Along > p.Length()+radius {
-			f.Offset = math.Inf(1)
-		}
-		if !nearing && f.Offset < crest-wobble {
-			nearing = true
-		}
-		if nearing && f.Offset < best.Offset {
-			best = f
-		}
-		if nearing && best.Offset <= radius && leaves > best.Offset+wobble {
-			visit(best)
-			best, crest, nearing = Foot{Offset: math.Inf(1)}, 0, false
-		}
-		crest = max(crest, leaves)
-		// The path cannot come within radius in fewer metres than it now is too far off.
-		if i++; leaves > radius+wobble {
-			nearing = true
-			if skip := p.along[i] + leaves - radius; skip > p.Length() {
-				break
-			} else if skip > p.along[min(i+1, len(p.along)-1)] {
-				i = p.segment(skip)
-			}
-		}
-	}
-	if best.Offset <= radius {
-		visit(best)
-	}
 }

@@ -1,6 +1,7 @@
 package road
 
 import (
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -27,6 +28,9 @@ func (w *witness) tolerances() [calibrations]float64 {
 	if spec.Engine.Meter != nil {
 		sigma[driveGain] = 0.03 // only the mass is in doubt
 	}
+	if w.pinned {
+		sigma[driveGain], sigma[brakeGain] = pinnedTolerance, pinnedTolerance
+	}
 	return sigma
 }
 
@@ -49,8 +53,7 @@ func (f *fit) anchor() {
 			}
 		}
 		// A pass is placed by the mean of its fixes, whose error falls as they decorrelate.
-		duration := w.samples[w.first+len(w.along)-1].Time - w.samples[w.first].Time
-		whole := w.accuracy * w.accuracy / math.Max(1, duration/(2*fixMemory))
+		whole := w.accuracy * w.accuracy / max(1, w.duration()/(2*fixMemory))
 		stiffness := 1 / (0.1 * w.accuracy * w.accuracy)
 		for k := w.shifts; k < w.shifts+w.knots; k++ {
 			add(k, k, 1/(whole*float64(w.knots)))
@@ -85,11 +88,18 @@ func (f *fit) calibrate() bool {
 	rest.SubVec(mat.NewVecDense(len(f.restData), f.restData), &rest)
 
 	var factored mat.Cholesky
-	if !factored.Factorize(&precision) || factored.InverseTo(&f.covariance) != nil {
+	if !factored.Factorize(&precision) || !usable(factored.InverseTo(&f.covariance)) {
 		return false
 	}
 	f.brace(&precision)
-	return factored.Factorize(&precision) && factored.SolveVecTo(mat.NewVecDense(len(f.unknowns), f.unknowns), &rest) == nil
+	return factored.Factorize(&precision) && usable(factored.SolveVecTo(mat.NewVecDense(len(f.unknowns), f.unknowns), &rest))
+}
+
+// usable passes gonum's warning of a large condition number, which comes from the unknowns'
+// unlike units and does no harm to a Cholesky factorisation.
+func usable(err error) bool {
+	var condition mat.Condition
+	return err == nil || errors.As(err, &condition) && !math.IsInf(float64(condition), 0)
 }
 
 // brace holds actuators to their data sheets where the evidence against that is no more than noise.
@@ -118,6 +128,26 @@ func (f *fit) brace(precision *mat.SymDense) {
 		for _, w := range f.witnesses {
 			i := w.own + part
 			precision.SetSym(i, i, precision.At(i, i)+stiffness*weight(w)*noise/(noise+1/f.covariance.At(i, i)))
+		}
+	}
+}
+
+// pinnedTolerance holds a gain at its data sheet against any evidence.
+const pinnedTolerance = 1e-3
+
+// pinCollapsed looks for a fit that has switched the engines off. If passes move alike while their
+// data sheets disagree, gains of 0 explain them perfectly, with a flat road. A vehicle that is
+// really weak differs: what is left of its gain then stands out from the noise.
+func (f *fit) pinCollapsed() {
+	var noise float64
+	for _, w := range f.witnesses {
+		noise += w.misfit
+	}
+	for _, w := range f.witnesses {
+		i := w.own + driveGain
+		gain := 1 + f.unknowns[i]
+		if gain < 0.5 && w.looseness() == 1 && gain*math.Abs(gain)/f.covariance.At(i, i) < noise/2+9 {
+			w.pinned = true
 		}
 	}
 }

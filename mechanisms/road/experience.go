@@ -25,6 +25,7 @@ const (
 	TileMargin = 25.0
 	// WorstAccuracy is the largest error of a fix, in metres, that still tells one road from the next.
 	WorstAccuracy = 15.0
+	bestAccuracy  = 0.001
 )
 
 // ID is the SHA-256 of an experience's bytes.
@@ -58,6 +59,9 @@ type Header struct {
 	// Consecutive parts follow on without a break.
 	Trip string `json:"trip"`
 	Part int    `json:"part"`
+	// Revision counts the times that a trip's log was read again in another way, as with a
+	// corrected spec. Only the latest revision counts.
+	Revision int `json:"revision,omitempty"`
 	// Start is Unix time, or 0 if the trip is undated.
 	Start float64 `json:"t,omitempty"`
 	// Accuracy is the standard deviation of the positions on each axis, in metres.
@@ -83,6 +87,10 @@ func (e *Experience) Bytes() []byte { return e.encoded }
 
 // Vehicle is the id of the vehicle that had the experience.
 func (e *Experience) Vehicle() string { return e.Spec.ID }
+
+type tripKey struct{ vehicle, trip string }
+
+func (e *Experience) tripKey() tripKey { return tripKey{e.Spec.ID, e.Trip} }
 
 // Tile is where the experience began. It stays within TileMargin of there.
 func (e *Experience) Tile() geo.Tile { return e.tile }

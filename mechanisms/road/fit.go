@@ -12,6 +12,8 @@ const (
 	rounds = 5
 	// knotSpacing is the number of samples over which a pass's shift may change.
 	knotSpacing = 400
+	// mostNodes bounds the work of a fit.
+	mostNodes = 3 * (sectionCells + 2*marginCells)
 	// tails is the degrees of freedom of the Student's t that equations' errors are taken to have.
 	tails = 8
 )
@@ -29,6 +31,7 @@ type fit struct {
 	witnesses []*witness
 	nodes     int
 	step      float64 // metres between nodes
+	blur      float64 // 0 if the samples resolve every edge, and up to 1
 
 	// Each has reach spare nodes at its end, so that any equation's window fits.
 	road      []float64
@@ -53,6 +56,7 @@ func fitSection(passes []*pass, length, cell float64) *section {
 	for round := range rounds {
 		if round > 0 {
 			f.measureGusts()
+			f.pinCollapsed()
 		}
 		f.assemble(round > 0)
 		if !f.calibrate() || !f.smooth() {
@@ -64,21 +68,24 @@ func fitSection(passes []*pass, length, cell float64) *section {
 
 func newFit(passes []*pass, length, cell float64) *fit {
 	f := &fit{}
-	finest, coarsest := math.Inf(1), 0.0
-	type trip struct{ vehicle, name string }
-	trips, unknowns := map[trip]int{}, 0
+	finest, coarsest, briefest := math.Inf(1), 0.0, math.Inf(1)
+	trips, unknowns := map[tripKey]int{}, 0
 	for _, p := range passes {
 		stride := p.stride()
 		finest, coarsest = min(finest, stride), max(coarsest, stride)
-		key := trip{p.newest.Vehicle(), p.newest.Trip}
+		briefest = min(briefest, p.duration()/float64(len(p.along)-1))
+		key := p.newest.tripKey()
 		if _, seen := trips[key]; !seen {
 			trips[key], unknowns = unknowns, unknowns+calibrations
 		}
 		w := &witness{pass: p, own: trips[key], shifts: unknowns, knots: 2 + len(p.along)/knotSpacing, gust: calm, doubt: 1}
 		f.witnesses, unknowns = append(f.witnesses, w), unknowns+w.knots
 	}
-	// Nodes closer than the samples would add nothing, and an equation must fit in its window.
-	f.step = max(cell, 0.9*finest, 3*coarsest/reach)
+	// Nodes follow the finest samples, even below a cell: detail that the road could not hold
+	// would be blamed on the engines. Every equation must still fit in its window.
+	f.step = max(min(cell, 1.2*finest), 0.9*finest, 3*coarsest/reach, length/mostNodes)
+	// A vehicle crosses an edge in about half a second, so slower samples leave its shape open.
+	f.blur = min(1, briefest*briefest/(0.5*0.5))
 	f.nodes = int(length/f.step) + 2
 
 	n := f.nodes + reach
@@ -180,6 +187,8 @@ func (f *fit) section() *section {
 	s := &section{step: f.step, cells: make([]Cell, f.nodes)}
 	for i := range s.cells {
 		variance := f.inverse.row(i)[0] + floats.Dot(f.scratch.RawRowView(i), f.roadRest.RawRowView(i))
+		edge := (f.road[i+1] - f.road[max(i-1, 0)]) / 2
+		variance += f.blur * edge * edge
 		if f.passes[i] > 0 && math.Abs(f.road[i]) <= SteepestRoad {
 			s.cells[i] = Cell{Road: f.road[i], Sigma: math.Sqrt(variance), Passes: f.passes[i]}
 		}

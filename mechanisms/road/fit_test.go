@@ -149,3 +149,63 @@ func TestNoRoadIsLearntFromDoubtfulSamples(t *testing.T) {
 		})
 	}
 }
+
+// Gains of 0 and a flat road would explain these two perfectly.
+func TestPassesThatMoveAlikeDoNotSwitchTheEnginesOff(t *testing.T) {
+	scene := sim.Campus(yard, 600, 7)
+	right := once(scene, 1)
+	experiences := slices.Clone(right)
+	for _, e := range right {
+		header := e.Header
+		header.Spec.ID, header.Spec.Lag, header.Spec.Engine = "misdescribed", 0.6, sim.Robot().Engine
+		header.Spec.Engine.Motor = &vehicle.Motor{StallForce: 2600, FreeSpeed: 150, MaxForce: 2000}
+		wrong, err := road.New(header, e.Samples)
+		if err != nil {
+			t.Fatal(err)
+		}
+		experiences = append(experiences, wrong)
+	}
+	wantMap(t, scene, experiences, 0.98, 0.2) // a flat road would be off by 0.5
+}
+
+func TestAMassThatIsFarOffIsStillFound(t *testing.T) {
+	scene := sim.Campus(yard, 900, 2)
+	var experiences []*road.Experience
+	for seed := range uint64(3) {
+		paced := sim.Campus(yard, 900, 10+seed)
+		own := sim.NewScene(scene.Points, scene.Course.Ground, func(along, _ float64) float64 { return paced.Target(along) })
+		for _, e := range once(own, seed) {
+			header := e.Header
+			header.Spec.Mass, header.Spec.DragArea = 0.4*header.Spec.Mass, 0.4*header.Spec.DragArea
+			light, err := road.New(header, e.Samples)
+			if err != nil {
+				t.Fatal(err)
+			}
+			experiences = append(experiences, light)
+		}
+	}
+	wantMap(t, scene, experiences, 0.98, 0.08)
+}
+
+func TestOnlyTheLatestRevisionCounts(t *testing.T) {
+	scene := sim.Campus(yard, 600, 7)
+	var old, latest []*road.Experience
+	for _, e := range once(scene, 1) {
+		header := e.Header
+		header.Revision = 1
+		revised, err := road.New(header, e.Samples)
+		if err != nil {
+			t.Fatal(err)
+		}
+		old, latest = append(old, e), append(latest, revised)
+	}
+	if !slices.Equal(cells(sim.Survey(scene.Route.Path, slices.Concat(old, latest))), cells(sim.Survey(scene.Route.Path, latest))) {
+		t.Error("the old revision counts")
+	}
+}
+
+func TestAWheelSpeedOnSomeTicksIsEnough(t *testing.T) {
+	scene, tick := sim.Campus(yard, 400, 7), 0
+	sparse := func(r *sensors.Reading, _ float64) { tick++; r.WheelSpeed.Known = tick%3 == 0 }
+	wantMap(t, scene, sim.Scout{Scene: scene, Machine: sim.Exact(sim.Cart()), Tamper: sparse}.Experiences(), 0.98, 0.04)
+}

@@ -20,8 +20,9 @@ const (
 
 // Trip describes a drive to a Recorder.
 type Trip struct {
-	Name string
-	Spec vehicle.Spec
+	Name     string
+	Revision int
+	Spec     vehicle.Spec
 	// Cell is the finest detail worth keeping, in metres.
 	Cell float64
 	// Dated says that the observations' times are Unix time.
@@ -118,7 +119,7 @@ func (r *Recorder) cut() {
 	}
 
 	start := open[0].Time - open[0].duration
-	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part}
+	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part, Revision: r.trip.Revision}
 	if r.trip.Dated {
 		header.Start = max(0, math.Round(start*1e3)/1e3)
 	}
@@ -128,7 +129,7 @@ func (r *Recorder) cut() {
 		samples[i].Time -= start
 		header.Accuracy += p.accuracy / float64(len(open))
 	}
-	header.Accuracy = max(0.001, math.Round(header.Accuracy*1e3)/1e3)
+	header.Accuracy = max(bestAccuracy, math.Round(header.Accuracy*1e3)/1e3)
 	e, err := New(header, samples)
 	if err != nil {
 		r.err = errors.Join(r.err, err)

@@ -16,22 +16,30 @@ const (
 )
 
 // Superseded returns those of one vehicle's experiences in one tile that need not be kept,
-// because it has since driven every part of them often enough, in the same direction.
+// because it has since driven every part of them often enough in the same direction, or
+// has revised their trip.
 // Lapping one road therefore never pushes out the only pass over another.
 func Superseded(experiences []*Experience) []*Experience {
-	if len(experiences) <= keptPasses {
-		return nil
-	}
+	outdated := revised(experiences)
 	newestFirst := slices.SortedFunc(slices.Values(experiences), func(a, b *Experience) int { return b.Compare(a) })
 	var kept, dropped []*Experience
 	for _, e := range newestFirst {
-		if len(kept) == MaxPerTile || (len(kept) >= keptPasses && covered(e, kept)) {
+		if outdated(e) || len(kept) == MaxPerTile || (len(kept) >= keptPasses && covered(e, kept)) {
 			dropped = append(dropped, e)
 		} else {
 			kept = append(kept, e)
 		}
 	}
 	return dropped
+}
+
+// revised returns a test for experiences whose trip has a later revision among these.
+func revised(experiences []*Experience) func(*Experience) bool {
+	latest := map[tripKey]int{}
+	for _, e := range experiences {
+		latest[e.tripKey()] = max(latest[e.tripKey()], e.Revision)
+	}
+	return func(e *Experience) bool { return e.Revision < latest[e.tripKey()] }
 }
 
 // covered tells whether keptPasses of the newer experiences go by each of a few places along e.
@@ -71,10 +79,9 @@ func (e *Experience) goesBy(at geo.Point, heading geo.Heading, accuracy float64)
 const sameWay = 0.82
 
 // headingAt is the direction of travel at sample i, taken over enough ground that the
-// jitter of the fixes does not turn it. It is unknown where the vehicle stood.
+// jitter of the fixes does not turn it. It is unknown if there is not that much.
 func headingAt(samples []Sample, i int, accuracy float64) geo.Heading {
-	const widest = 16
-	for reach := 1; reach <= widest; reach *= 2 {
+	for reach := 1; reach <= MaxSamples; reach *= 2 {
 		from, to := samples[max(0, i-reach)].At, samples[min(len(samples)-1, i+reach)].At
 		if from.Distance(to) > 2*accuracy {
 			return from.Toward(to)

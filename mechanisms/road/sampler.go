@@ -30,9 +30,12 @@ type Fix struct {
 }
 
 const (
-	shortestSample = 0.01 // s; ten times the resolution of a stored time
-	longestSample  = 1.0  // s; a crawling vehicle's throttle still has to be followed
-	longestTick    = 6.0  // s; the slowest loggers write every 5 s
+	// shortestSample is in seconds. No actuator can use finer detail, and a mean of one or two
+	// ticks would hold the driver's answer to its own noise.
+	shortestSample = 0.07
+	longestSample  = 1.0 // s; a crawling vehicle's throttle still has to be followed
+	longestHold    = 0.5 // s for which a wheel speed stands in for missing ones
+	longestTick    = 6.0 // s; the slowest loggers write every 5 s
 	// longestBlindness is the time without a fix across which a straight line is still a
 	// fair guess at the way that the vehicle took, in seconds.
 	longestBlindness = 12.0
@@ -52,6 +55,7 @@ type sampler struct {
 	cell     float64
 	last     Observation
 	running  bool
+	measured float64 // when the wheel speed last was
 	odometer series.Trace
 	wheel    series.Trace
 
@@ -78,6 +82,11 @@ func newSampler(cell float64) sampler {
 
 // add takes one tick, and passes on each sample that it lets be placed.
 func (s *sampler) add(o Observation, emit func(placed)) {
+	if !math.IsNaN(o.WheelSpeed) {
+		s.measured = o.Time
+	} else if s.running && math.Abs(o.Time-s.measured) <= longestHold {
+		o.WheelSpeed = s.last.WheelSpeed
+	}
 	dt := o.Time - s.last.Time
 	switch {
 	case s.running && dt == 0:
@@ -111,8 +120,8 @@ func (s *sampler) restart(o Observation) {
 func (s *sampler) integrate(o Observation, dt float64) {
 	sum := &s.open
 	// A mean would smear a stamp on a pedal over the whole sample, so that starts a new one.
-	const stamp, briefest = 0.25, 0.05
-	if sum.duration >= briefest && math.Abs(o.Throttle-sum.Throttle/sum.duration)+math.Abs(o.Brake-sum.Brake/sum.duration) > stamp {
+	const stamp = 0.25
+	if sum.duration >= shortestSample && math.Abs(o.Throttle-sum.Throttle/sum.duration)+math.Abs(o.Brake-sum.Brake/sum.duration) > stamp {
 		s.close(s.last.Time)
 	}
 

@@ -23,6 +23,7 @@ func join(experiences []*Experience) []*track {
 	sorted := slices.SortedFunc(slices.Values(experiences), func(a, b *Experience) int {
 		return cmp.Or(cmp.Compare(a.Vehicle(), b.Vehicle()), cmp.Compare(a.Trip, b.Trip), cmp.Compare(a.Part, b.Part), a.Compare(b))
 	})
+	sorted = slices.DeleteFunc(sorted, revised(experiences))
 	var tracks []*track
 	var t *track
 	for _, e := range slices.CompactFunc(sorted, func(a, b *Experience) bool { return a.id == b.id }) {

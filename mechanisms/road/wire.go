@@ -11,6 +11,9 @@ import (
 	"roadforce/mechanisms/vehicle"
 )
 
+// briefestSample is the shortest that a peer's sample may be, in seconds.
+const briefestSample = 0.005
+
 // wire is an experience as it is stored and shared.
 type wire struct {
 	Header
@@ -104,10 +107,10 @@ func (h *Header) validate() error {
 	switch {
 	case !vehicle.ValidName(h.Trip):
 		return fmt.Errorf("trip %.80q is not 1 to 64 letters, digits, _ and -", h.Trip)
-	case h.Part < 0 || h.Start < 0:
-		return errors.New("part and t must not be negative")
-	case h.Accuracy <= 0 || h.Accuracy > WorstAccuracy:
-		return fmt.Errorf("accuracy_m is %g, outside 0 to %g", h.Accuracy, WorstAccuracy)
+	case h.Part < 0 || h.Revision < 0 || h.Start < 0:
+		return errors.New("part, revision and t must not be negative")
+	case h.Accuracy < bestAccuracy || h.Accuracy > WorstAccuracy:
+		return fmt.Errorf("accuracy_m is %g, outside %g to %g", h.Accuracy, bestAccuracy, WorstAccuracy)
 	}
 	return errors.Join(h.Spec.Validate(), h.Calibration.Validate())
 }
@@ -129,7 +132,7 @@ func (w *wire) samples(tile geo.Tile) ([]Sample, error) {
 	samples, before := make([]Sample, n), 0.0
 	for i, r := range rows {
 		r.At = r.Point()
-		if r.Time < before+shortestSample/2 {
+		if r.Time < before+briefestSample {
 			return nil, fmt.Errorf("time does not advance at sample %d", i)
 		}
 		if r.At.Distance(centre) > farthest {

@@ -62,7 +62,7 @@ func TestImpossibleExperiencesAreRefused(t *testing.T) {
 		{`"id":"cart"`, `"id":"+"`, "id"},
 		{`"tile":"\w+"`, `"tile":"r1c1"`, "outside tile"},
 		{`"mass_kg":520`, `"mass_kg":0`, "mass_kg"},
-		{`"accuracy_m":[\d.]+`, `"accuracy_m":0`, "accuracy_m"},
+		{`"accuracy_m":[\d.]+`, `"accuracy_m":1e-160`, "accuracy_m"},
 		{`"wheel_scale":1`, `"wheel_scale":0`, "wheel_scale"},
 		{`"throttle":{"scale":0.001`, `"throttle":{"scale":10`, "throttle"},
 		{`("t_s":{"scale":0.001,"delta":\[\d+),\d+`, `$1,0`, "time does not advance"},

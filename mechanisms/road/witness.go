@@ -15,6 +15,8 @@ type witness struct {
 	gust  float64 // m/s²
 	doubt float64 // how much noisier than modelled its equations have proved, 1 or more
 
+	pinned bool // its gains are held at the data sheet
+
 	// The weighted sums of its equations' squared errors: of all, and of those under the brake.
 	misfit, brakingMisfit float64
 }

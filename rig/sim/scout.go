@@ -26,7 +26,7 @@ type Scout struct {
 	Tamper func(r *sensors.Reading, along float64)
 }
 
-// Readings drives, and returns what the vehicle sensed.
+// Readings drives, and returns what the vehicle sensed. It panics if the vehicle gets stuck.
 func (s Scout) Readings() (readings []sensors.Reading) {
 	trip := NewTrip(s.Machine, s.Scene.Course, Usual(), Epoch+3600*float64(s.Seed), s.Seed)
 	end := s.Metres
@@ -34,7 +34,10 @@ func (s Scout) Readings() (readings []sensors.Reading) {
 		end = s.Scene.Route.Path.Length() - 3
 	}
 	var person Person
-	for trip.Along < end {
+	for deadline := trip.Time + 60 + 2*end; trip.Along < end; {
+		if trip.Time > deadline {
+			panic(fmt.Sprintf("the %s is stuck at %.0f m", s.Machine.Spec.ID, trip.Along))
+		}
 		r := trip.Sense()
 		if s.Tamper != nil {
 			s.Tamper(&r, trip.Along)
@@ -54,7 +57,7 @@ func (s Scout) Experiences() (all []*road.Experience) {
 		}
 		all = append(all, experiences...)
 	}
-	screen := control.NewScreen(Usual().Rate)
+	screen := control.NewScreen(Usual().Rate, Usual().FixError)
 	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1, Dated: true})
 	for _, r := range s.Readings() {
 		screen.Apply(&r)

@@ -27,13 +27,13 @@ type Log struct {
 	units      [roleCount]table.Unit
 	order      dateOrder
 
-	logged      [roleCount]bool // the role has a value in some row
-	rhythms     [roleCount]rhythm
-	idle        float64
-	brakeHidden bool
-	dated       bool
-	digest      [32]byte
-	notes       []string
+	logged           [roleCount]bool // the role has a value in some row
+	rhythms          [roleCount]rhythm
+	idle             float64
+	brakeHidden      bool
+	dated            bool
+	digest, identity [32]byte
+	notes            []string
 }
 
 // Open checks every row of the log at path, which needs a time and one other role.
@@ -70,8 +70,12 @@ func (l *Log) Has(role Role) bool { return l.logged[role] || role == Speed && l.
 // Dated tells whether times are Unix times, and not counted from a start of the log's own.
 func (l *Log) Dated() bool { return l.dated }
 
-// Digest identifies the log by its numbers and their units, whatever the file is called
-// and however it is laid out.
+// Identity is the same for the same recording, whatever the file is called, however it is
+// laid out, and whichever columns and units it is read with.
+func (l *Log) Identity() [32]byte { return l.identity }
+
+// Digest is the same for logs that are understood in the same way: the same numbers in the
+// same roles and units, with the same idle.
 func (l *Log) Digest() [32]byte { return l.digest }
 
 // Notes says what was inferred, in a line each that starts with the file's path.

@@ -172,7 +172,7 @@ func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 		"unit stated":      open(t, text, "--unit speed=m/s"),
 		"read back":        open(t, printed(t, l), ""),
 	} {
-		if same.Digest() != l.Digest() || !cmp.Equal(readings(t, l), readings(t, same)) {
+		if same.Digest() != l.Digest() || same.Identity() != l.Identity() || !cmp.Equal(readings(t, l), readings(t, same)) {
 			t.Errorf("%s: another log", name)
 		}
 	}
@@ -182,6 +182,9 @@ func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 	} {
 		if other.Digest() == l.Digest() {
 			t.Errorf("%s: the same digest", name)
+		}
+		if same := other.Identity() == l.Identity(); same != (name == "unit") {
+			t.Errorf("%s: the same identity is %t", name, same)
 		}
 	}
 }

@@ -25,6 +25,7 @@ type survey struct {
 	pedal    pedal
 	hash     hash.Hash
 	hashed   *bufio.Writer
+	identity identity
 }
 
 // extent is the range of a column's values.
@@ -51,7 +52,7 @@ func (e *extent) add(v float64, line int) {
 }
 
 func (l *Log) survey(rows *scanner) (*survey, error) {
-	s := &survey{scanner: rows, hash: sha256.New()}
+	s := &survey{scanner: rows, hash: sha256.New(), identity: newIdentity()}
 	s.hashed, s.instants.emit = bufio.NewWriter(s.hash), s.addInstant
 	for rows.next() {
 		times := &s.extents[Time]
@@ -64,6 +65,7 @@ func (l *Log) survey(rows *scanner) (*survey, error) {
 				step/day, times.highLine, l.otherClocks())
 		}
 		s.addRow(&rows.row, rows.Line())
+		s.identity.add(rows.Reader)
 	}
 	s.instants.flush()
 	return s, rows.err
@@ -140,7 +142,9 @@ func (l *Log) conclude(s *survey) error {
 			s.digest(role, l.units[role].Scale)
 		}
 	}
+	s.digest(Throttle, l.idle)
 	_ = s.hashed.Flush()
+	l.identity = s.identity.sum()
 	s.hash.Sum(l.digest[:0])
 	return nil
 }

@@ -172,7 +172,8 @@ func (e *estimator) sight(s, accuracy, dt float64) {
 // corner allows for a turn of some radians that a fix puts the vehicle beside. The inside of a
 // bend is shorter than the path, and the outside longer.
 func (e *estimator) corner(turn, beside, accuracy float64) {
-	e.p[along][along] += turn * max(0, beside*beside-2*accuracy*accuracy)
+	const chance = 6 // a fix's own squared error seldom exceeds this many variances
+	e.p[along][along] += turn * max(0, beside*beside-chance*accuracy*accuracy)
 	e.wander(fixBias, math.Cos(turn), accuracy) // the fixes' error does not turn with the path
 }
 

@@ -39,7 +39,7 @@ func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
 	t := tracker{limits: limits, tick: 1 / rate}
 	// A slow actuator must be driven harder to be made quick, and its timing is known less well.
 	// In simulation, from model cars to quarry trucks, this works it about as hard as a tuned PID.
-	t.steady = 3.6 / math.Pow(spec.Delay+spec.Lag+2*t.tick, 2.0/3)
+	t.steady = 3.1 / math.Pow(spec.Delay+spec.Lag+2*t.tick, 0.75)
 	beyond := func(x float64) float64 { return math.Exp(-x) * math.Cos(x) }
 	for i := range t.weights {
 		t.weights[i] = beyond(float64(i)*previewReach/previewSteps) - beyond(float64(i+1)*previewReach/previewSteps)
@@ -48,7 +48,7 @@ func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
 }
 
 // adapt sets ω by how well the map explains the road, from 0 to 1. Feeling for the road makes
-// the estimate restless; where there is no need to, the same actuator work buys twice the ω.
+// the estimate restless; where there is no need to, the same actuator work buys over twice the ω.
 func (t *tracker) adapt(explained float64, moving bool) {
 	// Nobody feels a jerk at rest, and on a hill the brake must hand over quickly.
 	if t.jerk = t.limits.Jerk; !moving {
@@ -56,7 +56,7 @@ func (t *tracker) adapt(explained float64, moving bool) {
 	}
 	// Under a limit on jerk, a whole correction must take about as long as that limit asks.
 	gentlest := t.jerk / min(correction, max(t.limits.Accel, t.limits.Decel))
-	t.omega = min(t.steady*(1+explained), gentlest)
+	t.omega = min(t.steady*(1+1.25*explained), gentlest)
 }
 
 // Parts are the terms of the acceleration that the controller wants of the actuator, in m/s².

@@ -16,12 +16,12 @@ import (
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 // Replay is a log that has been checked, and can be learnt from as some vehicle.
 type Replay struct {
-	log      *csvlog.Log
+	log      *logs.Log
 	trip     road.Trip
 	accuracy float64
 	notes    []string
@@ -29,14 +29,14 @@ type Replay struct {
 
 // NewReplay checks a whole log without touching the map. An accuracy other than 0 stands
 // for that of positions which state none.
-func NewReplay(cfg *config.Config, path string, options csvlog.Options, accuracy float64) (*Replay, error) {
-	log, err := csvlog.Open(path, options)
+func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy float64) (*Replay, error) {
+	log, err := logs.Open(path, options)
 	if err != nil {
 		return nil, err
 	}
 	spec, notes := cfg.Vehicle, log.Notes()
-	switch throttle, power := log.Has(csvlog.Throttle), log.Has(csvlog.Power); {
-	case !log.Has(csvlog.Lat) || !log.Has(csvlog.Lon):
+	switch throttle, power := log.Has(logs.Throttle), log.Has(logs.Power); {
+	case !log.Has(logs.Lat) || !log.Has(logs.Lon):
 		return nil, fmt.Errorf("%s: no positions; if it has them, name their columns with --column lat=NAME --column lon=NAME", path)
 	case !throttle && !power:
 		return nil, fmt.Errorf("%s: no throttle and no power; if it has one, name its column with --column throttle=NAME or --column power=NAME", path)
@@ -45,7 +45,7 @@ func NewReplay(cfg *config.Config, path string, options csvlog.Options, accuracy
 	case !power && cfg.ThrottleModel() != nil:
 		return nil, fmt.Errorf("%s has a throttle but no power: %w", path, cfg.ThrottleModel())
 	}
-	if !log.Has(csvlog.Accuracy) && accuracy == 0 {
+	if !log.Has(logs.Accuracy) && accuracy == 0 {
 		accuracy = control.AssumedAccuracy(cfg.Map.Cell)
 		notes = append(notes, fmt.Sprintf("%s: positions are taken to be good to %g m, which sets how close two roads may lie; --accuracy says otherwise", path, accuracy))
 	}

@@ -8,7 +8,7 @@ import (
 
 	"roadforce/config"
 	"roadforce/sensors"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 // configFlag adds --config to a command, and returns the function that loads it.
@@ -23,13 +23,13 @@ func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 }
 
 // logFlags adds the flags that settle how a log is read, and returns the function that parses them.
-func logFlags(cmd *cobra.Command) func() (csvlog.Options, error) {
+func logFlags(cmd *cobra.Command) func() (logs.Options, error) {
 	flags := cmd.Flags()
 	columns := flags.StringArray("column", nil, "which column has a role, as `role=title`; the roles are time, lat, lon, speed, throttle, brake, power and rpm")
 	units := flags.StringArray("unit", nil, "a column's unit, as `role=unit`, such as speed=km/h")
 	idle := flags.Float64("idle", 0, "the throttle with the pedal released, as a `fraction` (default: found in the log)")
-	return func() (csvlog.Options, error) {
-		options, err := csvlog.ParseOptions(*columns, *units)
+	return func() (logs.Options, error) {
+		options, err := logs.ParseOptions(*columns, *units)
 		if flags.Changed("idle") {
 			options.Idle = sensors.Measured(*idle)
 		}

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 func newRead() *cobra.Command {
@@ -24,7 +24,7 @@ Unknown values are empty. What was inferred goes to standard error.`,
 		bar := newProgress("reading", 2*sizeOf(args...))
 		defer bar.clear()
 		options.Progress = bar.add
-		log, err := csvlog.Open(args[0], options)
+		log, err := logs.Open(args[0], options)
 		if err != nil {
 			return err
 		}

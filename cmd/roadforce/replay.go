@@ -11,7 +11,7 @@ import (
 	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/road"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 func newReplay() *cobra.Command {
@@ -42,7 +42,7 @@ a fleet. Every log is checked before the map is touched. Replaying a log twice c
 	return cmd
 }
 
-func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options csvlog.Options, accuracy float64) (err error) {
+func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options logs.Options, accuracy float64) (err error) {
 	bar := newProgress("replaying", 2*sizeOf(paths...))
 	defer bar.clear()
 	options.Progress = bar.add

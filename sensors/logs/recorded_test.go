@@ -1,4 +1,4 @@
-package csvlog_test
+package logs_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 // recorded returns a folder of real logs, which are kept beside the repository.
@@ -30,7 +30,7 @@ func TestBicycle(t *testing.T) {
 	if r := all[1]; len(all) != 3962 || r.Time != 1 || r.WheelSpeed.V != 4.115 || r.Power.V != 164 || r.Fix.Lon != -3.7880917 || !r.BrakeHidden {
 		t.Errorf("%d readings, the second %+v", len(all), r)
 	}
-	if l.Dated() || l.Has(csvlog.Throttle) || strings.Contains(notes(l), "interpolated") {
+	if l.Dated() || l.Has(logs.Throttle) || strings.Contains(notes(l), "interpolated") {
 		t.Errorf("dated %t\n%s", l.Dated(), notes(l))
 	}
 }
@@ -48,7 +48,7 @@ func TestTenCars(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(dir, name+".csv")
-			must := func(flags string) *csvlog.Log {
+			must := func(flags string) *logs.Log {
 				l, err := openFile(path, "--column time=row_s "+flags)
 				if err != nil {
 					t.Fatal(err)

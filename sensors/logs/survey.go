@@ -1,4 +1,4 @@
-package csvlog
+package logs
 
 import (
 	"bufio"

@@ -1,4 +1,4 @@
-package csvlog_test
+package logs_test
 
 import (
 	"testing"

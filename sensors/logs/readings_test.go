@@ -1,4 +1,4 @@
-package csvlog_test
+package logs_test
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"roadforce/sensors"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 func TestReadings(t *testing.T) {
@@ -106,7 +106,7 @@ func TestSpeedIsDerivedFromFixes(t *testing.T) {
 		d := cruise()
 		d.header, d.rate, d.hold = "t,lat,lon,unused,throttle", rate, hold
 		l := open(t, d.text(), "")
-		if !l.Has(csvlog.Speed) || !strings.Contains(notes(l), "derived from the positions") {
+		if !l.Has(logs.Speed) || !strings.Contains(notes(l), "derived from the positions") {
 			t.Error(notes(l))
 		}
 		for _, r := range readings(t, l)[int(3*rate):int(110*rate)] {
@@ -158,7 +158,7 @@ func TestIdleIsFoundOnlyOnEvidence(t *testing.T) {
 }
 
 func TestIdleMayBeGiven(t *testing.T) {
-	l, err := csvlog.Open(save(t, "t,throttle\n0,19\n1,21\n2,60\n3,100\n"), csvlog.Options{Idle: sensors.Measured(0.2)})
+	l, err := logs.Open(save(t, "t,throttle\n0,19\n1,21\n2,60\n3,100\n"), logs.Options{Idle: sensors.Measured(0.2)})
 	if err != nil {
 		t.Fatal(err)
 	}

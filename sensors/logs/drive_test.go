@@ -1,4 +1,4 @@
-package csvlog_test
+package logs_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"roadforce/sensors"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 )
 
 // metresPerDegree is that of latitude at 48° north.
@@ -76,19 +76,19 @@ func save(tb testing.TB, text string) string {
 }
 
 // openFile takes flags as a command line does.
-func openFile(path, flags string) (*csvlog.Log, error) {
+func openFile(path, flags string) (*logs.Log, error) {
 	values := map[string][]string{}
 	for words := strings.Fields(flags); len(words) > 0; words = words[2:] {
 		values[words[0]] = append(values[words[0]], words[1])
 	}
-	o, err := csvlog.ParseOptions(values["--column"], values["--unit"])
+	o, err := logs.ParseOptions(values["--column"], values["--unit"])
 	if err != nil {
 		return nil, err
 	}
-	return csvlog.Open(path, o)
+	return logs.Open(path, o)
 }
 
-func open(t *testing.T, text, flags string) *csvlog.Log {
+func open(t *testing.T, text, flags string) *logs.Log {
 	t.Helper()
 	l, err := openFile(save(t, text), flags)
 	if err != nil {
@@ -97,7 +97,7 @@ func open(t *testing.T, text, flags string) *csvlog.Log {
 	return l
 }
 
-func readings(t *testing.T, l *csvlog.Log) (all []sensors.Reading) {
+func readings(t *testing.T, l *logs.Log) (all []sensors.Reading) {
 	t.Helper()
 	for r, err := range l.Readings() {
 		if err != nil {
@@ -108,7 +108,7 @@ func readings(t *testing.T, l *csvlog.Log) (all []sensors.Reading) {
 	return all
 }
 
-func printed(t *testing.T, l *csvlog.Log) string {
+func printed(t *testing.T, l *logs.Log) string {
 	t.Helper()
 	var text strings.Builder
 	if err := l.WriteCSV(&text); err != nil {
@@ -117,4 +117,4 @@ func printed(t *testing.T, l *csvlog.Log) string {
 	return text.String()
 }
 
-func notes(l *csvlog.Log) string { return strings.Join(l.Notes(), "\n") }
+func notes(l *logs.Log) string { return strings.Join(l.Notes(), "\n") }

@@ -1,4 +1,4 @@
-package csvlog_test
+package logs_test
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"roadforce/sensors"
-	"roadforce/sensors/csvlog"
+	"roadforce/sensors/logs"
 	"roadforce/sensors/table"
 )
 
@@ -114,7 +114,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %v\nwant %s", err, c.want)
 		}
 	}
-	if _, err := csvlog.Open(save(t, cruise().text()), csvlog.Options{Idle: sensors.Measured(16)}); err == nil {
+	if _, err := logs.Open(save(t, cruise().text()), logs.Options{Idle: sensors.Measured(16)}); err == nil {
 		t.Error("an idle of 16 passed for a fraction")
 	}
 }
@@ -125,7 +125,7 @@ func TestFlagsChooseColumns(t *testing.T) {
 	if diff := cmp.Diff("t,lat,lon,speed,throttle\n0,,,10,0.5\n0.5,,,20,0.25\n", printed(t, l)); diff != "" {
 		t.Error(diff)
 	}
-	if l.Has(csvlog.Brake) || l.Has(csvlog.Lat) || !l.Has(csvlog.Throttle) {
+	if l.Has(logs.Brake) || l.Has(logs.Lat) || !l.Has(logs.Throttle) {
 		t.Error("Has disagrees with the columns")
 	}
 }
@@ -167,7 +167,7 @@ func TestATightCircuitDoesNotPassForAnotherUnit(t *testing.T) {
 func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 	text := cruise().text()
 	l := open(t, text, "")
-	for name, same := range map[string]*csvlog.Log{
+	for name, same := range map[string]*logs.Log{
 		"saved in Germany": open(t, strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace(text), ""),
 		"unit stated":      open(t, text, "--unit speed=m/s"),
 		"read back":        open(t, printed(t, l), ""),
@@ -176,7 +176,7 @@ func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 			t.Errorf("%s: another log", name)
 		}
 	}
-	for name, other := range map[string]*csvlog.Log{
+	for name, other := range map[string]*logs.Log{
 		"one value": open(t, strings.Replace(text, "0.7000", "0.7001", 1), ""),
 		"unit":      open(t, text, "--unit throttle=%"),
 	} {
@@ -191,7 +191,7 @@ func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 
 func TestProgressCountsEachPass(t *testing.T) {
 	var total int64
-	l, err := csvlog.Open(save(t, "\ufeff"+cruise().text()), csvlog.Options{Progress: func(n int64) { total += n }})
+	l, err := logs.Open(save(t, "\ufeff"+cruise().text()), logs.Options{Progress: func(n int64) { total += n }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -224,7 +224,7 @@ func BenchmarkOpenAndRead(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	b.ReportAllocs()
 	for b.Loop() {
-		l, err := csvlog.Open(path, csvlog.Options{})
+		l, err := logs.Open(path, logs.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

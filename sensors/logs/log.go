@@ -1,9 +1,9 @@
-// Package csvlog reads a vehicle's log, saved as delimited text, as sensor readings.
+// Package logs reads a vehicle's log, saved as delimited text, as sensor readings.
 //
 // Open makes one pass that checks every row and works out what the header leaves
 // unsaid: units, the idle throttle, and which signals are held between refreshes.
 // Later passes apply what it found. None holds more than a few seconds of the log.
-package csvlog
+package logs
 
 import (
 	"fmt"

@@ -87,7 +87,7 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 
 	e, s := &c.estimator, &c.status
 	f := e.forecast(r, c.clock.tick)
-	c.tracker.adapt(e.noise.explained(e.last.Known()), f.speed > 0)
+	c.tracker.adapt(&e.noise, e.last.Known(), f.speed > 0)
 	s.Reason = c.reasonToStop(r, &f, engaged)
 	// The hold must be on by the time that the vehicle would start to roll back.
 	s.Phase = s.Phase.next(engaged, s.Reason, e.resting || f.speed < c.stoppingRate()/c.tracker.steady)

@@ -39,12 +39,30 @@ func (c *Controller) drive(f forecast) Parts {
 	if !c.locator.aligned {
 		top = max(cautious, f.speed)
 	}
+	braking := f.braking(c.journey.leg.to)
 	return c.tracker.follow(f, urgent, func(along, _ float64) aim {
-		if a := c.journey.aim(along); a.speed <= top {
-			return a
+		a := c.journey.aim(along)
+		// The plan went by the data sheet. A payload or a descent may leave the brake short of that.
+		if left := max(c.journey.leg.to-along, 1e-6); a.speed*a.speed > 2*braking*left {
+			a = aim{speed: math.Sqrt(2 * braking * left), accel: -braking}
 		}
-		return aim{speed: top}
+		if a.speed > top {
+			a = aim{speed: top}
+		}
+		return a
 	})
+}
+
+// braking is the deceleration that the vehicle can count on until a stop line, by the steeper
+// of the ground here and there.
+func (f *forecast) braking(line float64) float64 {
+	const usable, least = 0.9, 0.25 // shares of the brake
+	full := -f.calibration().Accel(f.spec.Effort(-1, f.aimed))
+	push := f.road + f.unmapped
+	if there := f.mapAt(line - 3*f.cell); there.Known() && f.last.Known() {
+		push += max(0, f.x[trust]*(there.Road-f.last.Road))
+	}
+	return max(usable*(full-push), least*full)
 }
 
 // hold returns the parts that keep the vehicle still, whichever way the ground falls.

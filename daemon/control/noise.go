@@ -70,6 +70,11 @@ func (n *noise) roadChange(onMap bool) float64 {
 	return min(*n.usual(onMap)*(1+leap*max(0, n.drift*n.drift-chance)), sharpest)
 }
 
+// quickness is the bandwidth in rad/s at which the estimate follows the road off the map.
+func (n *noise) quickness(tick float64) float64 {
+	return math.Sqrt(math.Sqrt(n.bare / (n.wheelVariance * tick)))
+}
+
 // explained is near 1 where the map accounts for the road, and 0 where the vehicle has to feel it.
 func (n *noise) explained(onMap bool) float64 {
 	if !onMap {

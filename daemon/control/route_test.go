@@ -210,3 +210,14 @@ func TestKeepsToItsLimits(t *testing.T) {
 	below(t, "deceleration", decel, 1.15*limits.Decel)
 	below(t, "jerk", jerk, 1.15*limits.Jerk)
 }
+
+func TestBrakesEarlyWhereItsBrakeFallsShort(t *testing.T) {
+	// The data sheet allows this route's 3 m/s², but not with a payload on a descent.
+	scene := waypoints([2]float64{0, 9}, [2]float64{186.5, 9}, [2]float64{200, 0})
+	scene.Course.Ground = []sim.Stretch{slope(-0.24)}
+	m := sim.Exact(sim.Cart())
+	m.Truth.DriveGain, m.Truth.BrakeGain = 0.85, 0.85
+	d := newDrive(scene, m, exactFixes).arm()
+	d.halts(t, control.RouteEnd)
+	below(t, "distance from the line", math.Abs(d.Along-200), 0.3)
+}

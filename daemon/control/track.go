@@ -27,19 +27,21 @@ const (
 //
 // where ⟨⟩ is the mean over the future under the weight e⁻ˣ(cos x + sin x), x = ω·t/√2.
 type tracker struct {
-	limits  Limits
-	tick    float64
-	steady  float64 // ω where the road has to be felt
-	omega   float64 // rad/s
-	jerk    float64 // the limit that holds now
-	weights [previewSteps]float64
+	limits   Limits
+	tick     float64
+	response float64 // s from a reading to most of the force that answers it
+	steady   float64 // the usual ω
+	omega    float64 // rad/s
+	jerk     float64 // the limit that holds now
+	weights  [previewSteps]float64
 }
 
 func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
-	t := tracker{limits: limits, tick: 1 / rate}
+	t := tracker{limits: limits, tick: 1 / rate, response: spec.Delay + spec.Lag + 2/rate}
 	// A slow actuator must be driven harder to be made quick, and its timing is known less well.
-	// In simulation, from model cars to quarry trucks, this works it about as hard as a tuned PID.
-	t.steady = 3.1 / math.Pow(spec.Delay+spec.Lag+2*t.tick, 0.75)
+	// In simulation, from model cars to quarry trucks, this and the factors in adapt work it about
+	// as hard as a tuned PID does.
+	t.steady = 3.1 / math.Pow(t.response, 0.75)
 	beyond := func(x float64) float64 { return math.Exp(-x) * math.Cos(x) }
 	for i := range t.weights {
 		t.weights[i] = beyond(float64(i)*previewReach/previewSteps) - beyond(float64(i+1)*previewReach/previewSteps)
@@ -47,16 +49,19 @@ func newTracker(spec *vehicle.Spec, limits Limits, rate float64) tracker {
 	return t
 }
 
-// adapt sets ω by how well the map explains the road, from 0 to 1. Feeling for the road makes
-// the estimate restless; where there is no need to, the same actuator work buys over twice the ω.
-func (t *tracker) adapt(explained float64, moving bool) {
+// adapt sets ω by how the estimate behaves. Feeling for the road makes it restless, the more so
+// the quicker it has to be. Where the map explains the road, the same actuator work buys over
+// twice the ω.
+func (t *tracker) adapt(n *noise, onMap, moving bool) {
+	feeling := clamp(5.8/(t.response*math.Sqrt(n.quickness(t.tick))), 0.7*t.steady, 1.6*t.steady)
+	omega := feeling + n.explained(onMap)*(2.25*t.steady-feeling)
 	// Nobody feels a jerk at rest, and on a hill the brake must hand over quickly.
 	if t.jerk = t.limits.Jerk; !moving {
 		t.jerk = math.Inf(1)
 	}
 	// Under a limit on jerk, a whole correction must take about as long as that limit asks.
 	gentlest := t.jerk / min(correction, max(t.limits.Accel, t.limits.Decel))
-	t.omega = min(t.steady*(1+1.25*explained), gentlest)
+	t.omega = min(omega, gentlest)
 }
 
 // Parts are the terms of the acceleration that the controller wants of the actuator, in m/s².

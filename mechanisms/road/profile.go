@@ -106,7 +106,7 @@ func (p *Profile) Path() *geo.Path { return p.path }
 
 // At returns the road at a distance along the path. A nil Profile knows nothing.
 func (p *Profile) At(along float64) Cell {
-	if p == nil {
+	if p == nil || math.IsInf(along, 0) {
 		return Cell{}
 	}
 	fade := p.margin / 2

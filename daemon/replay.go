@@ -37,9 +37,9 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 	spec, notes := cfg.Vehicle, log.Notes()
 	switch throttle, power := log.Has(logs.Throttle), log.Has(logs.Power); {
 	case !log.Has(logs.Lat) || !log.Has(logs.Lon):
-		return nil, fmt.Errorf("%s: no positions; if it has them, name their columns with --column lat=NAME --column lon=NAME", path)
+		return nil, fmt.Errorf("%s: no positions; %s", path, log.WhyNo(logs.Lat))
 	case !throttle && !power:
-		return nil, fmt.Errorf("%s: no throttle and no power; if it has one, name its column with --column throttle=NAME or --column power=NAME", path)
+		return nil, fmt.Errorf("%s: no throttle and no power; %s", path, log.WhyNo(logs.Throttle))
 	case !throttle:
 		spec.Engine = vehicle.Engine{Meter: &vehicle.Meter{}}
 	case !power && cfg.ThrottleModel() != nil:

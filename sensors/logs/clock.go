@@ -75,12 +75,12 @@ func (c *clock) scale(v float64) float64 {
 
 // settleDateOrder reads as far as it takes to tell the day from the month: until a date
 // is valid only one way, or the date changes, which it does by a day sooner than by a month.
-func (l *Log) settleDateOrder() error {
-	if l.order = l.options.dateOrder(); l.order != "" {
+func (d *delimited) settleDateOrder() error {
+	if d.order = d.options.dateOrder(); d.order != "" {
 		return nil
 	}
-	l.order = dayFirst
-	r, err := l.open(nil)
+	d.order = dayFirst
+	r, err := d.open(nil)
 	if err != nil {
 		return err
 	}
@@ -95,32 +95,57 @@ func (l *Log) settleDateOrder() error {
 	settle := func(dayIsFirst bool, text []byte) error {
 		name := "day"
 		if !dayIsFirst {
-			l.order, name = monthFirst, "month"
+			d.order, name = monthFirst, "month"
 		}
-		l.notef("dates have the %s first, as %q on line %d shows", name, text, r.Line())
+		d.notef("dates have the %s first, as %q on line %d shows", name, text, r.Line())
 		return nil
 	}
 	for r.Next() {
-		text, _ := r.Text(l.bindings[Time].index)
+		text, _ := r.Text(d.bindings[Time].index)
 		if len(text) == 0 {
 			continue
 		}
-		d, dOK := dmy.parse(string(text))
-		m, mOK := mdy.parse(string(text))
+		asDMY, dOK := dmy.parse(string(text))
+		asMDY, mOK := mdy.parse(string(text))
 		switch {
 		case dOK != mOK:
 			return settle(dOK, text)
 		case !dOK || dmy.layout == mdy.layout:
 			return nil // the order does not matter, or the survey will name the fault
 		case first.line == 0:
-			first.text, first.line, first.dmy, first.mdy = string(text), r.Line(), d, m
+			first.text, first.line, first.dmy, first.mdy = string(text), r.Line(), asDMY, asMDY
 		}
-		if dSpan, mSpan := math.Abs(d-first.dmy), math.Abs(m-first.mdy); math.Abs(dSpan-mSpan) > day/2 {
+		if dSpan, mSpan := math.Abs(asDMY-first.dmy), math.Abs(asMDY-first.mdy); math.Abs(dSpan-mSpan) > day/2 {
 			return settle(dSpan < mSpan, text)
 		}
 	}
 	if r.Err() != nil || first.dmy == first.mdy {
 		return r.Err()
 	}
-	return l.errorf(first.line, "%q may have the day or the month first; say which with --unit time=dmy or --unit time=mdy", first.text)
+	return d.errorf(first.line, "%q may have the day or the month first; say which with --unit time=dmy or --unit time=mdy", first.text)
+}
+
+func (d *delimited) settleTime(s *survey, scale estimate) error {
+	// Rows come from once in 10 s to 5,000 times a second, if they are to show a vehicle's motion.
+	const shortestStep, longestStep = 2e-4, 10
+	clock, step := &d.clock, s.cadences[Time].interval()
+	switch {
+	case clock.spelt:
+		if clock.hasDate() && !clock.hasZone() {
+			d.notef("dates name no time zone, so they are taken as UTC")
+		}
+	case d.stated(Time):
+	case clock.unit.Scale != 0:
+		d.notef("time is read as Unix time in %s, from its size", clock.unit.Symbol)
+	case scale.firm: // the fixes have confirmed it
+	case step < shortestStep:
+		return d.errorf(d.headerLine, "column %s steps by %.3g, as a spreadsheet's day numbers do; save it formatted as a date and time, or give --unit time=s",
+			d.columns[Time], step)
+	case step >= longestStep:
+		return d.errorf(d.headerLine, "column %s steps by %.3g, which is unlikely to be seconds; give --unit time=ms, --unit time=s or %s",
+			d.columns[Time], step, d.otherClocks())
+	default:
+		d.notef("time is taken to be in seconds; --unit time=ms says otherwise")
+	}
+	return nil
 }

@@ -47,97 +47,93 @@ func (o Options) knownColumns(columns []table.Column) (n int) {
 }
 
 // bind finds each role's column, and its unit if one is stated.
-func (l *Log) bind(r *table.Reader) error {
-	l.header, l.headerLine = r.Columns, r.HeaderLine
+func (d *delimited) bind(r *table.Reader) error {
+	d.header, d.headerLine = r.Columns, r.HeaderLine
 	// Flags go first, so that a column which one of them takes plays no other role.
 	for _, flagged := range []bool{true, false} {
 		for role := range roleCount {
-			if _, given := l.options.Columns[role]; given != flagged {
+			if _, given := d.options.Columns[role]; given != flagged {
 				continue
 			}
-			if err := l.bindRole(role); err != nil {
-				return l.errorf(l.headerLine, "%w", err)
+			if err := d.bindRole(role); err != nil {
+				return d.errorf(d.headerLine, "%w", err)
 			}
 		}
 	}
-	slices.SortFunc(l.bindings, func(a, b binding) int { return int(a.role - b.role) })
+	slices.SortFunc(d.bindings, func(a, b binding) int { return int(a.role - b.role) })
 
 	missing := func(role Role) error {
-		return l.errorf(l.headerLine, "no %s column among %s; name it with --column %[1]s=NAME", role, table.Titles(l.header))
+		return d.errorf(d.headerLine, "no %s column among %s; name it with --column %[1]s=NAME", role, table.Titles(d.header))
 	}
 	switch {
-	case !l.bound(Time):
+	case !d.bound(Time):
 		return missing(Time)
-	case l.bound(Lat) && !l.bound(Lon):
+	case d.bound(Lat) && !d.bound(Lon):
 		return missing(Lon)
-	case l.bound(Lon) && !l.bound(Lat):
+	case d.bound(Lon) && !d.bound(Lat):
 		return missing(Lat)
-	case len(l.bindings) == 1:
-		return l.errorf(l.headerLine, "no position, speed, throttle, brake, power or rpm among %s; name them as in --column speed=NAME", table.Titles(l.header))
+	case len(d.bindings) == 1:
+		return d.errorf(d.headerLine, "no position, speed, throttle, brake, power or rpm among %s; name them as in --column speed=NAME", table.Titles(d.header))
 	}
 	return nil
 }
 
-func (l *Log) bindRole(role Role) error {
-	index, err := l.choose(role)
+func (d *delimited) bindRole(role Role) error {
+	index, err := d.choose(role)
 	if index < 0 {
 		return err
 	}
-	column := l.header[index]
-	if l.units[role], err = l.options.unit(role); err == nil && !l.stated(role) {
-		l.units[role], err = roles[role].UnitOf(column)
+	column := d.header[index]
+	if d.units[role], err = d.options.unit(role); err == nil && !d.stated(role) {
+		d.units[role], err = roles[role].UnitOf(column)
 	}
 	// A time column's brackets may hold a zone or a format, and its values speak for themselves.
 	if err != nil && role != Time {
 		return fmt.Errorf("column %s: %w; state it with --unit %s=UNIT, or leave the column out with --column %[3]s=", column, err, role)
 	}
-	l.bindings, l.columns[role] = append(l.bindings, binding{role, index}), column
+	d.bindings, d.columns[role] = append(d.bindings, binding{role, index}), column
 	return nil
 }
 
 // choose returns the index of a role's column, or -1.
-func (l *Log) choose(role Role) (int, error) {
-	title, given := l.options.Columns[role]
-	found, tie := l.options.candidates(role, l.header)
+func (d *delimited) choose(role Role) (int, error) {
+	title, given := d.options.Columns[role]
+	found, tie := d.options.candidates(role, d.header)
 	if !given {
 		found = slices.DeleteFunc(found, func(index int) bool {
-			return slices.ContainsFunc(l.bindings, func(b binding) bool { return b.index == index })
+			return slices.ContainsFunc(d.bindings, func(b binding) bool { return b.index == index })
 		})
 	}
 	number, _ := strconv.Atoi(title)
 	switch {
 	case len(found) > 1 && tie:
 		return -1, fmt.Errorf("column %d (%s) and column %d (%s) could both be the %s; choose one, as in --column %[5]s=%[1]d",
-			found[0]+1, l.header[found[0]], found[1]+1, l.header[found[1]], role)
+			found[0]+1, d.header[found[0]], found[1]+1, d.header[found[1]], role)
 	case len(found) > 1:
-		l.notef("%s is read from column %s, not %s; --column %[1]s=NAME chooses another", role, l.header[found[0]], l.header[found[1]])
+		d.notef("%s is read from column %s, not %s; --column %[1]s=NAME chooses another", role, d.header[found[0]], d.header[found[1]])
 		return found[0], nil
 	case len(found) == 1:
 		return found[0], nil
-	case 1 <= number && number <= len(l.header):
+	case 1 <= number && number <= len(d.header):
 		return number - 1, nil
 	case title != "":
-		return -1, fmt.Errorf("--column %s=%s: no such column among %s", role, title, table.Titles(l.header))
+		return -1, fmt.Errorf("--column %s=%s: no such column among %s", role, title, table.Titles(d.header))
 	}
 	return -1, nil
 }
 
-func (l *Log) bound(role Role) bool {
-	return slices.ContainsFunc(l.bindings, func(b binding) bool { return b.role == role })
+func (d *delimited) bound(role Role) bool {
+	return slices.ContainsFunc(d.bindings, func(b binding) bool { return b.role == role })
 }
 
-// stated tells whether a role's unit is settled yet.
-func (l *Log) stated(role Role) bool { return l.units[role].Scale != 0 }
-
-// otherClocks returns flags that would choose each other column that looks like a time.
-func (l *Log) otherClocks() string {
+func (d *delimited) otherClocks() string {
 	var flags []string
-	named, _ := roles[Time].Find(l.header)
-	for i, c := range l.header {
+	named, _ := roles[Time].Find(d.header)
+	for i, c := range d.header {
 		u, _ := roles[Time].UnitOf(c)
 		asSpeed, _ := roles[Speed].UnitOf(c) // m/s also ends in s
 		likely := slices.Contains(named, i) || strings.Contains(table.Key(c.Title), "time") || u.Scale != 0 && asSpeed.Scale == 0
-		if !likely || c == l.columns[Time] {
+		if !likely || c == d.columns[Time] {
 			continue
 		}
 		if title := c.Title; strings.ContainsAny(title, " ()[]") {

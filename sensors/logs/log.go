@@ -1,6 +1,7 @@
-// Package logs reads a vehicle's log, saved as delimited text, as sensor readings.
+// Package logs reads a vehicle's log as sensor readings. Delimited text, NMEA 0183 and
+// candump are formats that each give rows, and all that follows is the same for them.
 //
-// Open makes one pass that checks every row and works out what the header leaves
+// Open makes one pass that checks every row and works out what the format leaves
 // unsaid: units, the idle throttle, and which signals are held between refreshes.
 // Later passes apply what it found. None holds more than a few seconds of the log.
 package logs
@@ -19,13 +20,10 @@ type Log struct {
 	path    string
 	options Options
 	file    fs.FileInfo
+	format  format
 
-	header     []table.Column
-	headerLine int
-	bindings   []binding // in the order of their roles
-	columns    [roleCount]table.Column
+	headerLine int // 0 if the format has none
 	units      [roleCount]table.Unit
-	order      dateOrder
 
 	logged           [roleCount]bool // the role has a value in some row
 	rhythms          [roleCount]rhythm
@@ -42,18 +40,11 @@ func Open(path string, o Options) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{path: path, options: o}
-	r, err := l.open(o.Progress)
-	if err != nil {
+	var err error
+	if l.format, err = l.recognise(); err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	if err := l.bind(r); err != nil {
-		return nil, err
-	}
-	if err := l.settleDateOrder(); err != nil {
-		return nil, err
-	}
-	s, err := l.survey(l.scan(r))
+	s, err := l.survey()
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +57,14 @@ func Open(path string, o Options) (*Log, error) {
 // Has tells whether some row has a value for the role. A log with positions always has
 // a Speed, since Readings can derive it.
 func (l *Log) Has(role Role) bool { return l.logged[role] || role == Speed && l.logged[Lat] }
+
+// WhyNo says why the log has no value for a role, or how to give it one.
+func (l *Log) WhyNo(role Role) string {
+	if l.options.omits(role) {
+		return fmt.Sprintf("--column %s= leaves it out", role)
+	}
+	return l.format.whyNo(role)
+}
 
 // Dated tells whether times are Unix times, and not counted from a start of the log's own.
 func (l *Log) Dated() bool { return l.dated }
@@ -88,6 +87,10 @@ func (l *Log) notef(format string, args ...any) {
 	l.notes = append(l.notes, l.path+": "+fmt.Sprintf(format, args...))
 }
 
+// errorf takes line 0 for a fault of the whole file.
 func (l *Log) errorf(line int, format string, args ...any) error {
+	if line == 0 {
+		return fmt.Errorf("%s: %w", l.path, fmt.Errorf(format, args...))
+	}
 	return fmt.Errorf("%s:%d: %w", l.path, line, fmt.Errorf(format, args...))
 }

@@ -11,8 +11,8 @@ import (
 
 // Options settle what a log leaves open. The zero Options infer all that they can.
 type Options struct {
-	// Columns gives a role's column by its title, or by its number from 1. An empty
-	// title leaves the role out.
+	// Columns gives a role's column by its title, or by its number from 1, or its CAN signal
+	// by name. An empty title leaves the role out.
 	Columns map[Role]string
 	// Units overrides the header. For dates, Time may also be "dmy" or "mdy".
 	Units map[Role]string
@@ -42,7 +42,7 @@ func parseFlag(flag, example string, pairs []string) (map[Role]string, error) {
 	values := map[Role]string{}
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
-		role, value := Role(slices.Index(names, table.Key(name))), strings.TrimSpace(value)
+		role, value := Role(slices.IndexFunc(names, func(n string) bool { return table.Key(n) == table.Key(name) })), strings.TrimSpace(value)
 		if !ok || role < 0 {
 			return nil, fmt.Errorf("%s %s: write it as in %[1]s %[3]s; the roles are %s", flag, pair, example, strings.Join(names, ", "))
 		}
@@ -84,4 +84,10 @@ func (o Options) dateOrder() dateOrder {
 		return order
 	}
 	return ""
+}
+
+// omits tells whether --column leaves a role out.
+func (o Options) omits(role Role) bool {
+	title, given := o.Columns[role]
+	return given && title == ""
 }

@@ -37,13 +37,16 @@ func (l *Log) reading(r *row) sensors.Reading {
 		Time:        r[Time],
 		WheelSpeed:  value(r[Speed]),
 		Throttle:    value(fold(l.aboveIdle(r[Throttle]), r[Brake])),
-		BrakeHidden: l.brakeHidden,
+		BrakeHidden: l.brakeHidden && r[BrakeSwitch] != 0, // an unknown switch may be on
 		RPM:         value(r[RPM]),
 		Power:       value(r[Power]),
 		HasFix:      known(r[Lat]),
 	}
 	if reading.HasFix {
-		reading.Fix = sensors.Fix{Time: r[Time], Lat: r[Lat], Lon: r[Lon], Accuracy: value(r[Accuracy])}
+		reading.Fix = sensors.Fix{
+			Time: r[Time], Lat: r[Lat], Lon: r[Lon],
+			Speed: value(r[FixSpeed]), Course: value(r[Course]), Accuracy: value(r[Accuracy]),
+		}
 	}
 	return reading
 }
@@ -66,7 +69,8 @@ func fold(throttle, brake float64) float64 {
 }
 
 // WriteCSV prints each data row in SI units, under the header t,lat,lon,speed,throttle,
-// with power_w and rpm if the log has them. The brake is folded into the throttle;
+// with power_w and rpm if the log has them, and the rest of each fix if those have their
+// own speed or course. The brake is folded into the throttle;
 // nothing is interpolated, and the idle is not subtracted.
 func (l *Log) WriteCSV(w io.Writer) error {
 	header, printed := "t,lat,lon,speed,throttle", []Role{Time, Lat, Lon, Speed, Throttle}
@@ -75,6 +79,9 @@ func (l *Log) WriteCSV(w io.Writer) error {
 	}
 	if l.logged[RPM] {
 		header, printed = header+",rpm", append(printed, RPM)
+	}
+	if l.logged[FixSpeed] || l.logged[Course] {
+		header, printed = header+",fix_speed,fix_course,accuracy_m", append(printed, FixSpeed, Course, Accuracy)
 	}
 	out := bufio.NewWriter(w)
 	line := []byte(header + "\n")

@@ -6,8 +6,9 @@ import "math"
 // that polls many signals comes round to each in up to 9 s.
 const longestBridge = 12.0 // s
 
-// signals are the roles that vary smoothly enough to be interpolated.
-var signals = [...]Role{Speed, RPM, Throttle, Brake, Power}
+// signals are the roles that are interpolated. A switch then counts as on from the last
+// time that it was off to the next.
+var signals = [...]Role{Speed, RPM, Throttle, Brake, BrakeSwitch, Power}
 
 // rhythm is how often a signal is really measured, in seconds.
 type rhythm struct {

@@ -9,7 +9,8 @@ import (
 // Role is what a column of a log measures.
 type Role int
 
-// The roles. Accuracy is that of the position.
+// The roles. Accuracy, FixSpeed and Course are what a receiver says with a position.
+// BrakeSwitch shows that the brake is on, but not how hard.
 const (
 	Time Role = iota
 	Lat
@@ -20,6 +21,9 @@ const (
 	Power
 	RPM
 	Accuracy
+	FixSpeed
+	Course
+	BrakeSwitch
 	roleCount
 )
 
@@ -78,4 +82,7 @@ var roles = [roleCount]struct {
 	Accuracy: {"accuracy", table.Quantity{Names: []string{"accuracy", "gpsaccuracy", "horizontalaccuracy", "hacc"}, Units: []table.Unit{
 		unit("m", 1, "m", "metres", "meters"), unit("ft", 0.3048, "ft", "feet"),
 	}}, 0, math.MaxFloat64},
+	FixSpeed:    {"fix_speed", table.Quantity{Names: []string{"fixspeed"}, Units: table.SpeedUnits}, 0, math.MaxFloat64},
+	Course:      {"fix_course", table.Quantity{Names: []string{"fixcourse"}, Units: []table.Unit{unit("deg", 1, "deg", "degrees")}}, -360, 360},
+	BrakeSwitch: {"brake_switch", table.Quantity{Units: []table.Unit{fraction}}, 0, 1},
 }

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"hash"
@@ -14,7 +15,7 @@ const longestPause = 366 * day
 
 // survey is what one pass learns of a log, in bounded memory and before its units are known.
 type survey struct {
-	scanner  *scanner
+	pass     pass
 	rows     int
 	extents  [roleCount]extent
 	instants instants
@@ -25,7 +26,6 @@ type survey struct {
 	pedal    pedal
 	hash     hash.Hash
 	hashed   *bufio.Writer
-	identity identity
 }
 
 // extent is the range of a column's values.
@@ -51,24 +51,32 @@ func (e *extent) add(v float64, line int) {
 	}
 }
 
-func (l *Log) survey(rows *scanner) (*survey, error) {
-	s := &survey{scanner: rows, hash: sha256.New(), identity: newIdentity()}
+func (l *Log) survey() (*survey, error) {
+	s := &survey{pass: pass{progress: l.options.Progress, identity: newIdentity()}, hash: sha256.New()}
 	s.hashed, s.instants.emit = bufio.NewWriter(s.hash), s.addInstant
-	for rows.next() {
+	var fault error
+	err := l.scan(&s.pass, func(r *row, line int) bool {
 		times := &s.extents[Time]
-		switch step := rows.row[Time] - times.high; {
+		switch step := r[Time] - times.high; {
 		case times.count > 0 && step < 0:
-			return nil, l.errorf(rows.Line(), "time runs backwards by %.6g s from line %d; sort the rows, split the file here, or choose another clock with %s",
-				-step, times.highLine, l.otherClocks())
+			fault = l.errorf(line, "time runs backwards by %.6g s from line %d; %s", -step, times.highLine, l.orOtherClock("sort the rows, split the file here"))
 		case times.count > 0 && step > longestPause:
-			return nil, l.errorf(rows.Line(), "time leaps by %.0f days from line %d; split the file here, or choose another clock with %s",
-				step/day, times.highLine, l.otherClocks())
+			fault = l.errorf(line, "time leaps by %.0f days from line %d; %s", step/day, times.highLine, l.orOtherClock("split the file here"))
+		default:
+			s.addRow(r, line)
 		}
-		s.addRow(&rows.row, rows.Line())
-		s.identity.add(rows.Reader)
-	}
+		return fault == nil
+	})
 	s.instants.flush()
-	return s, rows.err
+	return s, cmp.Or(fault, err)
+}
+
+// orOtherClock completes a remedy for a faulty time, in a format that has a choice of clocks.
+func (l *Log) orOtherClock(remedy string) string {
+	if flags := l.format.otherClocks(); flags != "" {
+		return remedy + ", or choose another clock with " + flags
+	}
+	return "split the file here"
 }
 
 func (s *survey) addRow(r *row, line int) {
@@ -100,7 +108,7 @@ func (s *survey) addInstant(r *row) {
 
 func (s *survey) digest(role Role, v float64) {
 	if role == Accuracy {
-		return // WriteCSV drops it, and the log is no other for that
+		return // WriteCSV may drop it, and the log is no other for that
 	}
 	record := append(s.hashed.AvailableBuffer(), byte(role))
 	// Adding 0 turns -0 into 0, and writing to a hash cannot fail.
@@ -115,12 +123,7 @@ func (l *Log) conclude(s *survey) error {
 			signals++
 		}
 	}
-	switch {
-	case s.rows == 0:
-		return l.errorf(l.headerLine, "no rows under the header")
-	case !l.logged[Time]:
-		return l.errorf(l.headerLine, "column %s has no times; choose another with %s", l.columns[Time], l.otherClocks())
-	case signals == 0:
+	if signals == 0 {
 		return l.errorf(l.headerLine, "no row has a position, speed, throttle, brake, power or rpm")
 	}
 	l.dated = isDate(s.extents[Time].low)
@@ -134,7 +137,7 @@ func (l *Log) conclude(s *survey) error {
 	if n := s.instants.dropped; n > 0 {
 		l.notef("%d of %d rows repeat a time or have none, and give no reading of their own", n, s.rows)
 	}
-	if line := s.scanner.cutShort; line > 0 {
+	if line := s.pass.cutShort; line > 0 {
 		l.notef("line %d is cut short, and is left out", line)
 	}
 	for role := Time + 1; role < roleCount; role++ {
@@ -144,7 +147,7 @@ func (l *Log) conclude(s *survey) error {
 	}
 	s.digest(Throttle, l.idle)
 	_ = s.hashed.Flush()
-	l.identity = s.identity.sum()
+	l.identity = s.pass.identity.sum()
 	s.hash.Sum(l.digest[:0])
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 // settleUnits infers each unit that is not stated, and checks every value against its range.
 func (l *Log) settleUnits(s *survey) error {
-	for _, role := range []Role{Lat, Lon, Power, RPM, Accuracy} {
+	for _, role := range []Role{Lat, Lon, Power, RPM, Accuracy, FixSpeed, Course, BrakeSwitch} {
 		if !l.stated(role) {
 			l.units[role] = roles[role].Units[0]
 			if role == Power && l.logged[role] {
@@ -18,13 +18,13 @@ func (l *Log) settleUnits(s *survey) error {
 		}
 	}
 	// A position off the globe would pass for a fault of the speed, so it is checked first.
-	if err := l.checkRanges(s, Time, Lat, Lon, Power, RPM); err != nil {
+	if err := l.checkRanges(s, Time, Lat, Lon, Power, RPM, BrakeSwitch); err != nil {
 		return err
 	}
 	scale := s.odometer.scale()
 	return cmp.Or(
 		l.settleSpeed(scale),
-		l.settleTime(s, scale),
+		l.format.settleTime(s, scale),
 		l.settlePedal(Throttle, s.extents[Throttle]),
 		l.settlePedal(Brake, s.extents[Brake]),
 		l.checkRanges(s, Speed, Throttle, Brake),
@@ -78,7 +78,7 @@ const (
 func (l *Log) settleSpeed(scale estimate) error {
 	if !l.logged[Speed] {
 		if l.units[Speed] = table.SpeedUnits[0]; l.logged[Lat] {
-			l.notef("there is no speed, so it is derived from the positions; --column speed=NAME names a column")
+			l.notef("there is no speed, so it is derived from the positions; %s", l.WhyNo(Speed))
 		}
 		return nil
 	}
@@ -86,15 +86,21 @@ func (l *Log) settleSpeed(scale estimate) error {
 	fits := scale.allows(nearest.Scale, inferredSlack)
 	// A wide range still settles the unit, provided that it rules out m/s.
 	vague := scale.value == 0 || scale.high > 2*scale.low && scale.allows(1, inferredSlack)
-	remedy := fmt.Sprintf("If the clock in column %s is at fault, give %s, or --unit time=UNIT", l.columns[Time], l.otherClocks())
+	column, isColumn := l.format.column(Speed)
+	clock, _ := l.format.column(Time)
+	remedy := fmt.Sprintf("If the clock in column %s is at fault, give %s, or --unit time=UNIT", clock, l.format.otherClocks())
 
 	switch stated := l.units[Speed]; {
 	case l.stated(Speed) && scale.firm && !scale.allows(stated.Scale, statedSlack):
+		if !isColumn { // the protocol fixes the unit, so no flag could mend it
+			l.notef("the speed adds up to %.3g times the distance between the fixes", stated.Scale/scale.value)
+			break
+		}
 		if fits {
 			remedy = fmt.Sprintf("--unit speed=%s would fit. %s", nearest.Symbol, remedy)
 		}
 		return l.errorf(l.headerLine, "in %s, column %s adds up to %.3g times the distance between the fixes. %s",
-			stated.Symbol, l.columns[Speed], stated.Scale/scale.value, remedy)
+			stated.Symbol, column, stated.Scale/scale.value, remedy)
 	case l.stated(Speed):
 	case fits && !vague:
 		l.units[Speed] = nearest
@@ -102,7 +108,7 @@ func (l *Log) settleSpeed(scale estimate) error {
 			nearest.Symbol, nearest.Scale/scale.value)
 	case !fits && scale.firm:
 		return l.errorf(l.headerLine, "column %s fits the distance between the fixes in no unit: in %s, the nearest, it adds up to %.3g times that. %s; if the speed is, --column speed=NAME",
-			l.columns[Speed], nearest.Symbol, nearest.Scale/scale.value, remedy)
+			column, nearest.Symbol, nearest.Scale/scale.value, remedy)
 	default:
 		l.units[Speed] = table.SpeedUnits[0]
 		l.notef("speed is taken to be in m/s, with too few good fixes to check it; --unit speed=km/h says otherwise")
@@ -110,27 +116,5 @@ func (l *Log) settleSpeed(scale estimate) error {
 	return nil
 }
 
-func (l *Log) settleTime(s *survey, scale estimate) error {
-	// Rows come from once in 10 s to 5,000 times a second, if they are to show a vehicle's motion.
-	const shortestStep, longestStep = 2e-4, 10
-	clock, step := &s.scanner.clock, s.cadences[Time].interval()
-	switch {
-	case clock.spelt:
-		if clock.hasDate() && !clock.hasZone() {
-			l.notef("dates name no time zone, so they are taken as UTC")
-		}
-	case l.stated(Time):
-	case clock.unit.Scale != 0:
-		l.notef("time is read as Unix time in %s, from its size", clock.unit.Symbol)
-	case scale.firm: // the fixes have confirmed it
-	case step < shortestStep:
-		return l.errorf(l.headerLine, "column %s steps by %.3g, as a spreadsheet's day numbers do; save it formatted as a date and time, or give --unit time=s",
-			l.columns[Time], step)
-	case step >= longestStep:
-		return l.errorf(l.headerLine, "column %s steps by %.3g, which is unlikely to be seconds; give --unit time=ms, --unit time=s or %s",
-			l.columns[Time], step, l.otherClocks())
-	default:
-		l.notef("time is taken to be in seconds; --unit time=ms says otherwise")
-	}
-	return nil
-}
+// stated tells whether a role's unit is settled yet.
+func (l *Log) stated(role Role) bool { return l.units[role].Scale != 0 }

@@ -12,7 +12,8 @@ import (
 // headLines is how far down the header may be. Apps put a few dozen lines above it.
 const headLines = 200
 
-const separators = ",;\t|"
+// Separators are the characters that may divide fields.
+const Separators = ",;\t|"
 
 // Column is one heading of a table.
 type Column struct {
@@ -50,8 +51,8 @@ func (c candidate) beats(other candidate) bool {
 }
 
 func (r *Reader) readHeader(known func([]Column) int) error {
-	head := r.lines.peek(headLines)
-	if err := r.scanError(); err != nil {
+	head := r.lines.Head()
+	if err := r.lines.Err(); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(head, func(line []byte) bool { return bytes.IndexByte(line, 0) >= 0 }); i >= 0 {
@@ -94,7 +95,7 @@ func findHeader(head [][]byte, known func([]Column) int) (best candidate) {
 		if comment {
 			line = bytes.TrimLeft(line, "# ")
 		}
-		for _, separator := range []byte(separators) {
+		for _, separator := range []byte(Separators) {
 			var err error
 			if fields, err = split(fields[:0], line, separator); err != nil || filled(fields) == 0 {
 				continue

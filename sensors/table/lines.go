@@ -6,18 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const (
-	bufferSize = 64 << 10
-	// maxQuotedLines is room for a note in a spreadsheet's cell, and stops a stray
-	// quote from swallowing the file.
-	maxQuotedLines = 50
-)
+const bufferSize = 64 << 10
 
-// lines yields the lines of a text, and can look ahead at the first of them.
-type lines struct {
+// Lines steps through the lines of a text file, and can look ahead at the first of them.
+type Lines struct {
+	// File describes the file as it was when it was opened.
+	File fs.FileInfo
+
+	path    string
+	file    *os.File
 	scanner *bufio.Scanner
 	ahead   [][]byte // scanned, but not yet handed out
 	number  int      // of the line last handed out
@@ -25,14 +29,46 @@ type lines struct {
 	unended int // the number of a last line that has no line end
 }
 
-func (l *lines) open(text io.Reader) {
-	l.scanner = bufio.NewScanner(text)
+// OpenLines opens a file of up to maxBytes. It calls progress, if that is set, with the bytes
+// consumed since the last call. The caller must Close the Lines.
+func OpenLines(path string, maxBytes int64, progress func(bytes int64)) (*Lines, error) {
+	// Opening a named pipe would block, so look first.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > maxBytes:
+		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d MiB", path, info.Size(), maxBytes>>20)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	source := io.LimitReader(file, info.Size())
+	if progress != nil {
+		source = io.TeeReader(source, counter(progress))
+	}
+	l := &Lines{File: info, path: path, file: file}
+	l.scanner = bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(source, bufferSize), unicode.BOMOverride(transform.Nop)))
 	l.scanner.Buffer(make([]byte, bufferSize), MaxLine)
 	l.scanner.Split(l.cut)
+	return l, nil
 }
 
+type counter func(bytes int64)
+
+func (c counter) Write(p []byte) (int, error) {
+	c(int64(len(p)))
+	return len(p), nil
+}
+
+// Close releases the file.
+func (l *Lines) Close() error { return l.file.Close() }
+
 // cut is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
-func (l *lines) cut(data []byte, atEOF bool) (advance int, line []byte, err error) {
+func (l *Lines) cut(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	line, _, ended := bytes.Cut(data, []byte{'\n'})
 	advance = len(line) + 1
 	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
@@ -54,19 +90,20 @@ func (l *lines) cut(data []byte, atEOF bool) (advance int, line []byte, err erro
 	return advance, bytes.TrimPrefix(line, []byte("\ufeff")), nil
 }
 
-// peek returns up to n lines, and no more than about MaxLine bytes, without consuming them.
-func (l *lines) peek(n int) [][]byte {
-	for size := 0; len(l.ahead) < n && size < MaxLine && l.scanner.Scan(); size += len(l.scanner.Bytes()) {
+// Head returns the lines among which a header may be, and no more than about MaxLine bytes, without consuming them.
+func (l *Lines) Head() [][]byte {
+	for size := 0; len(l.ahead) < headLines && size < MaxLine && l.scanner.Scan(); size += len(l.scanner.Bytes()) {
 		l.ahead = append(l.ahead, bytes.Clone(l.scanner.Bytes()))
 	}
 	return l.ahead
 }
 
-// skip consumes n of the lines that peek returned.
-func (l *lines) skip(n int) { l.ahead, l.number = l.ahead[n:], l.number+n }
+// skip consumes n of the lines that Head returned.
+func (l *Lines) skip(n int) { l.ahead, l.number = l.ahead[n:], l.number+n }
 
-// next returns a line that is valid until the next call.
-func (l *lines) next() ([]byte, bool) {
+// Next returns a line that is valid until the next call. It returns false at the end, or at
+// a fault, which Err reports.
+func (l *Lines) Next() ([]byte, bool) {
 	if len(l.ahead) > 0 {
 		line := l.ahead[0]
 		l.skip(1)
@@ -80,70 +117,23 @@ func (l *lines) next() ([]byte, bool) {
 	return l.scanner.Bytes(), true
 }
 
-var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])`)
+// Number is that of the line that Next last returned, from 1.
+func (l *Lines) Number() int { return l.number }
 
-// isComment also accepts the fence round text that was copied from Markdown.
-func isComment(line []byte) bool {
-	line = bytes.TrimSpace(line)
-	return len(line) > 0 && (line[0] == '#' && !spreadsheetError.Match(line) || bytes.HasPrefix(line, []byte("```")))
+// Unended tells whether the file ends in that line, with no line end.
+func (l *Lines) Unended() bool { return l.number == l.unended }
+
+// Err returns the fault that stopped Next or Head, if any.
+func (l *Lines) Err() error {
+	switch err := l.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return l.errorf(l.scanned+1, "the line is longer than %d MiB", MaxLine>>20)
+	case err != nil:
+		return l.errorf(l.scanned+1, "%w", err)
+	}
+	return nil
 }
 
-var (
-	errOpenQuote  = errors.New("a quote is never closed")
-	errAfterQuote = errors.New("text follows a closing quote")
-	errTooWide    = fmt.Errorf("more than %d columns", MaxColumns)
-)
-
-// split appends the fields of a line, without their quotes and spaces. It stands in
-// for encoding/csv, which allocates for every row and refuses spaces round quotes.
-func split(fields [][]byte, line []byte, separator byte) ([][]byte, error) {
-	for len(fields) < MaxColumns {
-		end := fieldEnd(line, separator)
-		field := bytes.TrimSpace(line[:end])
-		if len(field) > 0 && field[0] == '"' {
-			var closed bool
-			if field, line, closed = unquote(line); !closed {
-				return fields, errOpenQuote
-			}
-			if end = fieldEnd(line, separator); len(bytes.TrimSpace(line[:end])) > 0 {
-				return fields, errAfterQuote
-			}
-		}
-		if fields = append(fields, field); end == len(line) {
-			return fields, nil
-		}
-		line = line[end+1:]
-	}
-	return fields, errTooWide
-}
-
-func fieldEnd(line []byte, separator byte) int {
-	if i := bytes.IndexByte(line, separator); i >= 0 {
-		return i
-	}
-	return len(line)
-}
-
-// unquote returns what is inside the first pair of quotes, and what follows it.
-// Doubled quotes stay doubled, since no number or time holds one.
-func unquote(line []byte) (inside, rest []byte, closed bool) {
-	_, line, _ = bytes.Cut(line, []byte{'"'})
-	for i := 0; i < len(line); i++ {
-		if line[i] != '"' {
-			continue
-		}
-		if i++; i == len(line) || line[i] != '"' {
-			return bytes.TrimSpace(line[:i-1]), line[i:], true
-		}
-	}
-	return nil, nil, false
-}
-
-// filled counts the fields up to the last that is not empty.
-func filled(fields [][]byte) int {
-	n := len(fields)
-	for n > 0 && len(fields[n-1]) == 0 {
-		n--
-	}
-	return n
+func (l *Lines) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", l.path, line, fmt.Errorf(format, args...))
 }

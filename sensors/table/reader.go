@@ -4,17 +4,10 @@
 package table
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Limits, far above the few hundred columns of a phone app that logs every signal.
@@ -42,9 +35,7 @@ type Reader struct {
 	// File describes the file as it was when it was opened.
 	File fs.FileInfo
 
-	path      string
-	file      *os.File
-	lines     lines
+	lines     *Lines
 	separator byte
 	marks     marks
 	headings  [][]byte // the header's lines, which may recur
@@ -55,49 +46,27 @@ type Reader struct {
 
 // Open finds the header of the file at path. The caller must Close the Reader.
 func Open(path string, f Format) (*Reader, error) {
-	// Opening a named pipe would block, so look first.
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	case info.Size() > f.MaxBytes:
-		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d MiB", path, info.Size(), f.MaxBytes>>20)
-	}
-	file, err := os.Open(path)
+	text, err := OpenLines(path, f.MaxBytes, f.Progress)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		return nil, err
 	}
-	r := &Reader{File: info, path: path, file: file}
-	source := io.LimitReader(file, info.Size())
-	if f.Progress != nil {
-		source = io.TeeReader(source, counter(f.Progress))
-	}
-	r.lines.open(transform.NewReader(bufio.NewReaderSize(source, bufferSize), unicode.BOMOverride(transform.Nop)))
+	r := &Reader{File: text.File, lines: text}
 	if err := r.readHeader(f.Known); err != nil {
-		file.Close()
+		text.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-type counter func(bytes int64)
-
-func (c counter) Write(p []byte) (int, error) {
-	c(int64(len(p)))
-	return len(p), nil
-}
-
 // Close releases the file.
-func (r *Reader) Close() error { return r.file.Close() }
+func (r *Reader) Close() error { return r.lines.Close() }
 
 // Next moves to the next data row. It returns false at the end, or at a fault, which Err reports.
 func (r *Reader) Next() bool {
 	for r.err == nil {
-		text, ok := r.lines.next()
+		text, ok := r.lines.Next()
 		if !ok {
-			r.err = r.scanError()
+			r.err = r.lines.Err()
 			break
 		}
 		if isComment(text) || slices.ContainsFunc(r.headings, func(h []byte) bool { return bytes.Equal(h, text) }) {
@@ -118,7 +87,7 @@ func (r *Reader) splitRow(text []byte) (err error) {
 		text = bytes.Clone(text)
 	}
 	for errors.Is(err, errOpenQuote) && r.lines.number-r.line < maxQuotedLines && len(text) < MaxLine {
-		more, ok := r.lines.next()
+		more, ok := r.lines.Next()
 		if !ok {
 			break
 		}
@@ -130,16 +99,6 @@ func (r *Reader) splitRow(text []byte) (err error) {
 	}
 	if n := filled(r.fields); n > len(r.Columns) {
 		return r.Errorf(r.line, "%d fields under a header of %d; a value that holds a %q needs quotes", n, len(r.Columns), r.separator)
-	}
-	return nil
-}
-
-func (r *Reader) scanError() error {
-	switch err := r.lines.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return r.Errorf(r.lines.scanned+1, "the line is longer than %d MiB", MaxLine>>20)
-	case err != nil:
-		return r.Errorf(r.lines.scanned+1, "%w", err)
 	}
 	return nil
 }
@@ -170,5 +129,5 @@ func (r *Reader) Text(column int) ([]byte, error) {
 
 // Errorf returns an error that names the file and a line of it.
 func (r *Reader) Errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", r.path, line, fmt.Errorf(format, args...))
+	return r.lines.errorf(line, format, args...)
 }

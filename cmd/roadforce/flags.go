@@ -25,7 +25,7 @@ func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 // logFlags adds the flags that settle how a log is read, and returns the function that parses them.
 func logFlags(cmd *cobra.Command) func() (logs.Options, error) {
 	flags := cmd.Flags()
-	columns := flags.StringArray("column", nil, "which column has a role, as `role=title`; the roles are time, lat, lon, speed, throttle, brake, power and rpm")
+	columns := flags.StringArray("column", nil, "which column or CAN signal has a role, as `role=title`; the roles are time, lat, lon, speed, throttle, brake, power and rpm")
 	units := flags.StringArray("unit", nil, "a column's unit, as `role=unit`, such as speed=km/h")
 	idle := flags.Float64("idle", 0, "the throttle with the pedal released, as a `fraction` (default: found in the log)")
 	return func() (logs.Options, error) {

@@ -10,7 +10,8 @@ func newRead() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "read LOG",
 		Short: "Print a log as it was understood",
-		Long: `Print a log as CSV in seconds, degrees and m/s, with the throttle from -1 to 1.
+		Long: `Print a log as CSV in seconds, degrees and m/s, with the throttle from -1 to 1. The log may be
+delimited text, NMEA 0183, or candump's record of OBD-II or J1939; its content shows which.
 Unknown values are empty. What was inferred goes to standard error.`,
 		Example: "  roadforce read --column time=row_s --unit speed=km/h trip.csv",
 		Args:    operands(1, 1),

@@ -19,7 +19,8 @@ func newReplay() *cobra.Command {
 		Use:   "replay --config FILE LOG...",
 		Short: "Learn from logs, as the configured vehicle",
 		Long: `Learn from logs at full speed, as the configured vehicle, and share the result if it has
-a fleet. Every log is checked before the map is touched. Replaying a log twice changes nothing.`,
+a fleet. Every log is checked before the map is touched. Replaying a log twice changes nothing.
+A log may be delimited text, or candump's record of OBD-II or J1939 with positions.`,
 		Example: "  roadforce replay --config car.toml --column time=row_s --unit speed=km/h trips/*.csv",
 		Args:    operands(1, math.MaxInt),
 	}

@@ -52,7 +52,8 @@ func (o *odometer) compare() {
 	m := &o.marks
 	a, b := r3.Sub(m[2].at, m[0].at), r3.Sub(m[3].at, m[1].at)
 	alongA, alongB := m[2].travelled-m[0].travelled, m[3].travelled-m[1].travelled
-	if !(apart(r3.Norm(a)/alongA, r3.Norm(b)/alongB) < wild) { // also when nothing moved
+	// A fix between two speeds is placed by the first, so a stop can seem to go backwards.
+	if min(alongA, alongB) <= 0 || !(apart(r3.Norm(a)/alongA, r3.Norm(b)/alongB) < wild) {
 		return
 	}
 	arcs := math.Sqrt(r3.Norm(a) * r3.Norm(b))

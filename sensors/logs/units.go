@@ -23,7 +23,7 @@ func (l *Log) settleUnits(s *survey) error {
 	}
 	scale := s.odometer.scale()
 	return cmp.Or(
-		l.settleSpeed(scale),
+		l.settleSpeed(scale, s.extents[Speed]),
 		l.format.settleTime(s, scale),
 		l.settlePedal(Throttle, s.extents[Throttle]),
 		l.settlePedal(Brake, s.extents[Brake]),
@@ -75,7 +75,9 @@ const (
 	statedSlack   = 1.35
 )
 
-func (l *Log) settleSpeed(scale estimate) error {
+const walkingPace = 1.4 // m/s
+
+func (l *Log) settleSpeed(scale estimate, e extent) error {
 	if !l.logged[Speed] {
 		if l.units[Speed] = table.SpeedUnits[0]; l.logged[Lat] {
 			l.notef("there is no speed, so it is derived from the positions; %s", l.WhyNo(Speed))
@@ -92,8 +94,11 @@ func (l *Log) settleSpeed(scale estimate) error {
 
 	switch stated := l.units[Speed]; {
 	case l.stated(Speed) && scale.firm && !scale.allows(stated.Scale, statedSlack):
-		if !isColumn { // the protocol fixes the unit, so no flag could mend it
-			l.notef("the speed adds up to %.3g times the distance between the fixes", stated.Scale/scale.value)
+		// A protocol fixes the unit, so no flag could mend it. The fixes of a receiver at rest only wander.
+		if !isColumn {
+			if e.high > walkingPace {
+				l.notef("the speed adds up to %.3g times the distance between the fixes", stated.Scale/scale.value)
+			}
 			break
 		}
 		if fits {

@@ -49,6 +49,8 @@ func (d *Decoder) Decode(data []byte) (fix Fix, rest []byte, ok bool) {
 			d.abandon()
 			d.inside, d.length = true, 0
 		case !d.inside:
+		case c == 'P' && d.length == 0: // a maker's own, which may break every rule, or be called PGRMC
+			d.inside = false
 		case c < ' ' || c > '~' || d.length == MaxSentence:
 			d.abandon()
 		default:

@@ -12,8 +12,7 @@ const knot = 1852.0 / 3600 // m/s
 // Fields are numbered as in the standard, from 1 after the address.
 func parse(body []byte) (r report, ok bool) {
 	const address = len("GPRMC")
-	// P starts a maker's own sentence, such as Garmin's PGRMC, and not a talker.
-	if len(body) <= address || body[address] != ',' || body[0] == 'P' {
+	if len(body) <= address || body[address] != ',' {
 		return r, true
 	}
 	f := split(body)

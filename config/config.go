@@ -24,8 +24,12 @@ type Config struct {
 	Control Control
 	// Rig is nil unless a rig stands in for the hardware.
 	Rig *Rig
+	// Record is nil unless ticks are to be recorded.
+	Record *Record
 
 	lines lines
+	// accelMap and brakeMap are a table engine's paths, as the file spells them.
+	accelMap, brakeMap string
 }
 
 // Fleet says whom the vehicle shares the road with.
@@ -63,6 +67,12 @@ type Control struct {
 // Rig is the link to a simulator or a test bench.
 type Rig struct{ Socket string }
 
+// Record says where recordings go, and how much of the disk they may take.
+type Record struct {
+	Dir    string
+	Budget int64 // bytes
+}
+
 // schema lists every table and its keys.
 var schema = map[string][]string{
 	"vehicle": append([]string{
@@ -72,6 +82,7 @@ var schema = map[string][]string{
 	"map":     {"dir", "cell_m"},
 	"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
 	"rig":     {"socket"},
+	"record":  {"dir", "max_mb"},
 }
 
 // Load reads the configuration at path, with its engine maps but without its route.
@@ -86,6 +97,8 @@ func Load(path string) (*Config, error) {
 	c.Fleet = readFleet(doc.section("fleet"))
 	c.Map = readMap(doc.section("map"))
 	c.Rig = readRig(doc.section("rig"))
+	c.Record = readRecord(doc.section("record"))
+	c.accelMap, c.brakeMap = doc.section("vehicle").text("accel_map", ""), doc.section("vehicle").text("brake_map", "")
 	if doc.err != nil {
 		return nil, doc.err
 	}
@@ -145,6 +158,14 @@ func readBroker(s section) string {
 
 func readMap(s section) Map {
 	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50)}
+}
+
+func readRecord(s section) *Record {
+	const usualBudget = 1000 // MB: some 40 hours at 50 Hz, and a small part of any SD card
+	if !s.present() {
+		return nil
+	}
+	return &Record{Dir: s.path("dir", "recordings"), Budget: int64(1e6 * s.number("max_mb", usualBudget, 1, 1e6))}
 }
 
 func readRig(s section) *Rig {

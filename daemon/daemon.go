@@ -56,6 +56,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	learner := newLearner(cfg, route, loop, db, peers, faults)
 	learning.Go(learner.run)
 	learning.Go(newReporter(cfg, loop, peers, faults).run)
+	if cfg.Record != nil {
+		learning.Go(startRecording(ctx, cfg, loop.records, faults))
+	}
 
 	serveRig(ctx, cfg.Rig.Socket, loop, &learner.pace, faults)
 

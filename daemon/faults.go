@@ -47,6 +47,9 @@ var (
 	storeUnavailable = fault{"store_unavailable", degraded, "Repair or move aside [map] dir, and restart. Until then the map is kept in memory."}
 	storeWriteFailed = fault{"store_write_failed", degraded, "Free space on the disk of [map] dir."}
 	storeCorrupt     = fault{"store_corrupt", degraded, "Check the disk. The fleet restores what the broker still holds."}
+
+	recordFailed = fault{"record_failed", degraded, "Free space on the disk of [record] dir, or repair it. Recording resumes by itself."}
+	recordBehind = fault{"record_behind", degraded, "Put [record] dir on a faster disk."}
 )
 
 // activeFault is a fault with its cause.

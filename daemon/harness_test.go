@@ -59,7 +59,11 @@ func start(t *testing.T, setup sim.Setup) *running {
 
 func startIn(t *testing.T, dir string, setup sim.Setup) *running {
 	t.Helper()
-	cfg := load(t, dir, setup)
+	return startWith(t, dir, load(t, dir, setup))
+}
+
+func startWith(t *testing.T, dir string, cfg *config.Config) *running {
+	t.Helper()
 	bench, err := sim.Listen(cfg.Rig.Socket)
 	if err != nil {
 		t.Fatal(err)

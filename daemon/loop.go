@@ -31,14 +31,16 @@ type tick struct {
 	first bool
 }
 
-// loop is the real-time part of the daemon. It meets the rest only through three bounded
+// loop is the real-time part of the daemon. It meets the rest only through bounded
 // queues of plain values, and never waits for any of them.
 type loop struct {
 	ticks    chan tick          // every tick, for the learner
 	reports  chan tick          // a few a second, for the reporter
+	records  chan tick          // every tick, for the recording; nil if there is none
 	profiles chan *road.Profile // the newest map of the road ahead
 
 	queued, dropped atomic.Uint64 // ticks that did, and did not, fit in their queue
+	unrecorded      atomic.Uint64 // ticks that did not fit in records
 
 	settings   control.Settings
 	drives     bool
@@ -48,11 +50,12 @@ type loop struct {
 	last       tick
 	reported   float64
 	fresh      bool
+	recorded   bool // the last tick of this trip fitted in records
 }
 
 func newLoop(cfg *config.Config, route *geo.Route) *loop {
 	c := cfg.Control
-	return &loop{
+	l := &loop{
 		ticks:    make(chan tick, int(backlog*min(c.Rate, 200))),
 		reports:  make(chan tick, 16),
 		profiles: make(chan *road.Profile, 1),
@@ -62,11 +65,15 @@ func newLoop(cfg *config.Config, route *geo.Route) *loop {
 			Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk},
 		},
 	}
+	if cfg.Record != nil {
+		l.records = make(chan tick, cap(l.ticks))
+	}
+	return l
 }
 
 // begin starts a trip: disarmed, and assuming nothing of the vehicle but its spec.
 func (l *loop) begin() {
-	l.controller, l.fresh = control.New(l.settings), true
+	l.controller, l.fresh, l.recorded = control.New(l.settings), true, false
 	l.guard = actuators.NewGuard(-l.settings.Spec.Throttle(-safeBrake, vehicle.At(0), vehicle.Nominal()))
 	if l.profile != nil {
 		l.controller.UseMap(l.profile)
@@ -96,6 +103,9 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 		l.dropped.Add(1)
 		l.fresh = true
 	}
+	if l.records != nil {
+		l.record(*t)
+	}
 	if since := r.Time - l.reported; since < 0 || since > reportEvery-1e-3 || t.guard != before || t.status.Phase != phase {
 		select {
 		case l.reports <- *t:
@@ -104,6 +114,17 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 		}
 	}
 	return t.command
+}
+
+func (l *loop) record(t tick) {
+	t.first = !l.recorded
+	select {
+	case l.records <- t:
+		l.recorded = true
+	default:
+		l.unrecorded.Add(1)
+		l.recorded = false
+	}
 }
 
 // abort returns the command for a tick that cannot be run. A vehicle that was being
@@ -131,8 +152,11 @@ func (l *loop) offer(profile *road.Profile) {
 	l.profiles <- profile
 }
 
-// close tells the learner and the reporter that there will be no more ticks.
+// close tells those who read its queues that there will be no more ticks.
 func (l *loop) close() {
 	close(l.ticks)
 	close(l.reports)
+	if l.records != nil {
+		close(l.records)
+	}
 }

@@ -23,7 +23,7 @@ type rehearsal struct {
 func rehearse(tb testing.TB, length float64) *rehearsal {
 	tb.Helper()
 	scene, unlimited := sim.Campus(geo.LatLon{Lat: 40, Lon: -105}, length, 1), math.Inf(1)
-	cfg := &config.Config{Vehicle: sim.Shuttle(), Map: config.Map{Cell: 1}, Control: config.Control{
+	cfg := &config.Config{Vehicle: sim.Shuttle(), Map: config.Map{Cell: 1}, Record: &config.Record{}, Control: config.Control{
 		Mode: config.Drive, Rate: 50, MaxSpeed: unlimited, MaxAccel: unlimited, MaxDecel: unlimited, MaxJerk: unlimited}}
 	r := &rehearsal{loop: newLoop(cfg, scene.Route)}
 	trip := sim.NewTrip(sim.Exact(cfg.Vehicle), scene.Course, sim.Usual(), sim.Epoch, 1)
@@ -46,7 +46,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 	return r
 }
 
-// tick plays the next reading, and empties the queues as the learner and the reporter would.
+// tick plays the next reading, and empties the queues as their readers would.
 func (r *rehearsal) tick() {
 	r.step(r.readings[r.next])
 	r.next = (r.next + 1) % len(r.readings)
@@ -55,6 +55,9 @@ func (r *rehearsal) tick() {
 	}
 	for len(r.reports) > 0 {
 		<-r.reports
+	}
+	for len(r.records) > 0 {
+		<-r.records
 	}
 }
 
@@ -76,10 +79,13 @@ func TestATickAllocatesNothing(t *testing.T) {
 	}
 }
 
-func TestTheLoopDoesNotWaitForAStalledLearner(t *testing.T) {
+func TestTheLoopDoesNotWaitForAStalledLearnerOrDisk(t *testing.T) {
 	r := rehearse(t, 1000) // nothing read the queues
 	if got, want := r.dropped.Load(), uint64(len(r.readings)-cap(r.ticks)); got != want {
 		t.Errorf("dropped %d ticks, want %d", got, want)
+	}
+	if got, want := r.unrecorded.Load(), uint64(len(r.readings)-cap(r.records)); got != want {
+		t.Errorf("left %d ticks unrecorded, want %d", got, want)
 	}
 }
 

@@ -23,9 +23,10 @@ type reporter struct {
 	peers  exchange
 	faults *faults
 
-	last    tick
-	health  []byte
-	dropped uint64
+	last       tick
+	health     []byte
+	dropped    uint64
+	unrecorded uint64
 }
 
 func newReporter(cfg *config.Config, l *loop, peers exchange, faults *faults) *reporter {
@@ -96,4 +97,8 @@ func (r *reporter) diagnose() {
 	dropped := r.loop.dropped.Load()
 	when(learnerBehind, dropped > r.dropped, fmt.Sprintf("%d ticks were not learnt from", dropped))
 	r.dropped = dropped
+
+	unrecorded := r.loop.unrecorded.Load()
+	when(recordBehind, unrecorded > r.unrecorded, fmt.Sprintf("%d ticks were not recorded", unrecorded))
+	r.unrecorded = unrecorded
 }

@@ -1,0 +1,9 @@
+package trail_test
+
+import (
+	"testing"
+
+	"roadforce/rig/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m, 12) }

@@ -1,0 +1,129 @@
+// Package trail finds the line that a recorded drive took, and makes a route of it.
+//
+// Fixes are smoothed against the distance that the wheels have rolled, and not against time,
+// so a vehicle that stands adds nothing to its line however far its fixes wander.
+package trail
+
+import (
+	"errors"
+	"math"
+	"sort"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+)
+
+// standing is the speed in m/s that a sensor's noise can show at rest.
+const standing = 0.15
+
+// Mark is a place on a trail.
+type Mark struct {
+	Odometer float64
+	At       geo.Point
+}
+
+// Trail is the line of one drive.
+type Trail struct {
+	// Odometer is how far the wheels had rolled, either way, at each observation.
+	Odometer []float64
+	// Marks has two or more, in order.
+	Marks []Mark
+	// Accuracy is the mean of the fixes', in metres.
+	Accuracy float64
+
+	drive []road.Observation
+}
+
+// New traces a drive, whose times must rise and whose fixes must be on time, as a log's are.
+func New(drive []road.Observation) (*Trail, error) {
+	t := &Trail{drive: drive, Odometer: make([]float64, len(drive))}
+	var fixes []Mark
+	var speed float64
+	for i, o := range drive {
+		if !math.IsNaN(o.WheelSpeed) {
+			speed = math.Abs(o.WheelSpeed)
+		}
+		if i > 0 {
+			if t.Odometer[i] = t.Odometer[i-1]; speed >= standing {
+				t.Odometer[i] += speed * (o.Time - drive[i-1].Time)
+			}
+		}
+		if o.HasFix {
+			fixes = append(fixes, Mark{t.Odometer[i], o.Fix.At})
+			t.Accuracy += (o.Fix.Accuracy - t.Accuracy) / float64(len(fixes))
+		}
+	}
+	fixes = pool(fixes, t.reach()/4)
+	if len(fixes) < 2*neighbours+1 {
+		return nil, errors.New("the vehicle hardly moved while it had a position")
+	}
+	for i := range fixes {
+		t.Marks = append(t.Marks, smooth(fixes, i, t.reach()))
+	}
+	return t, nil
+}
+
+// reach is the distance in metres over which the line's direction stands out from the fixes' error.
+func (t *Trail) reach() float64 { return max(1, 4*t.Accuracy) }
+
+// pool averages fixes that lie within a step of one another on the odometer.
+func pool(fixes []Mark, step float64) (pooled []Mark) {
+	for i := 0; i < len(fixes); {
+		mean, first := fixes[i], i
+		for i++; i < len(fixes) && fixes[i].Odometer < fixes[first].Odometer+step; i++ {
+			share := 1 / float64(i-first+1)
+			mean = Mark{mean.Odometer + share*(fixes[i].Odometer-mean.Odometer), mean.At.Between(fixes[i].At, share)}
+		}
+		pooled = append(pooled, mean)
+	}
+	return pooled
+}
+
+// neighbours is the fewest fixes on each side that leave a parabola something to average.
+const neighbours = 2
+
+// smooth moves a fix onto the parabola through those within reach. A straight line would cut bends.
+func smooth(fixes []Mark, i int, reach float64) Mark {
+	here, from, to := fixes[i], max(0, i-neighbours), min(len(fixes), i+neighbours+1)
+	for from > 0 && here.Odometer-fixes[from-1].Odometer < reach {
+		from--
+	}
+	for to < len(fixes) && fixes[to].Odometer-here.Odometer < reach {
+		to++
+	}
+	powers, offsets := mat.NewDense(to-from, 3, nil), mat.NewDense(to-from, 3, nil)
+	for row, f := range fixes[from:to] {
+		x, d := f.Odometer-here.Odometer, r3.Sub(r3.Vec(f.At), r3.Vec(here.At))
+		powers.SetRow(row, []float64{1, x, x * x})
+		offsets.SetRow(row, []float64{d.X, d.Y, d.Z})
+	}
+	var fit mat.Dense
+	if fit.Solve(powers, offsets) == nil {
+		here.At = geo.Point(r3.Add(r3.Vec(here.At), r3.Vec{X: fit.At(0, 0), Y: fit.At(0, 1), Z: fit.At(0, 2)}))
+	}
+	return here
+}
+
+// At returns the place at a reading of the odometer. The line goes on straight past its ends.
+func (t *Trail) At(odometer float64) geo.Point {
+	i := sort.Search(len(t.Marks)-2, func(i int) bool { return t.Marks[i+1].Odometer >= odometer })
+	a, b := t.Marks[i], t.Marks[i+1]
+	return a.At.Between(b.At, (odometer-a.Odometer)/(b.Odometer-a.Odometer))
+}
+
+// WheelScale is the wheels' reading over the true speed. It is a median over stretches of the
+// line, which tight turns and wild fixes do not move.
+func (t *Trail) WheelScale() float64 {
+	first, last := t.Marks[0].Odometer, t.Marks[len(t.Marks)-1].Odometer
+	stretch := min(10*t.reach(), last-first)
+	var ratios []float64
+	for s := first; s == first || s+stretch <= last; s += stretch / 4 {
+		middle := t.At(s + stretch/2)
+		ratios = append(ratios, stretch/(t.At(s).Distance(middle)+middle.Distance(t.At(s+stretch))))
+	}
+	sort.Float64s(ratios)
+	return ratios[len(ratios)/2]
+}

@@ -34,7 +34,7 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(), newDemo(), newReplay(), newRead(), newMap())
+	root.AddCommand(newRun(), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
 	return root
 }
 

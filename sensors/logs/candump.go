@@ -80,7 +80,7 @@ func (c *candump) decode(p *pass, yield func(m *can.Message, bus int, t float64,
 		frame   frameLine
 		message can.Message
 	)
-	now := math.Inf(-1)
+	now, frames, late := math.Inf(-1), 0, 0
 	for text, more := lines.Next(); more; text, more = lines.Next() {
 		if isRemark(text) || bytes.HasPrefix(text, []byte("DROPCOUNT")) {
 			continue
@@ -102,23 +102,27 @@ func (c *candump) decode(p *pass, yield func(m *can.Message, bus int, t float64,
 			}
 			buses = append(buses, bus{name: string(frame.bus)})
 		}
-		if frame.Time > now || frame.Time < now-disorder {
+		if frames++; now-disorder <= frame.Time && frame.Time < now {
+			late++
+		} else {
 			now = frame.Time
 		}
 		if buses[i].decoder.Decode(frame.Frame, &message) && !yield(&message, i, now, lines.Number()) {
 			return buses, nil
 		}
 	}
+	if 2*late > frames {
+		return nil, c.errorf(0, "most frames are out of order, as when times are the gaps between them; record with candump -L")
+	}
 	return buses, lines.Err()
 }
 
 func (*candump) whyNo(role Role) string {
-	switch role {
-	case Lat, Lon:
+	if role == Lat {
 		return "no frame has a valid one from J1939 (PGN 65267) or a CANmod.gps"
-	case Throttle, Power:
-		return "no frame has a pedal or a throttle from OBD-II (PID 11, 45, 49 or 5A) or J1939 (PGN 61443)"
-	default:
-		return "no frame has one from OBD-II or J1939"
 	}
+	if role == Throttle {
+		return "no frame has a pedal or a throttle from OBD-II (PID 11, 45, 49 or 5A) or J1939 (PGN 61443)"
+	}
+	return "no frame has one from OBD-II or J1939"
 }

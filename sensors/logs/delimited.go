@@ -87,12 +87,11 @@ func (d *delimited) scan(p *pass, yield func(*row, int) bool) error {
 func (d *delimited) column(role Role) (table.Column, bool) { return d.columns[role], true }
 
 func (*delimited) whyNo(role Role) string {
-	switch role {
-	case Lat, Lon:
+	if role == Lat {
 		return "if it has them, name their columns with --column lat=NAME --column lon=NAME"
-	case Throttle, Power:
-		return "if it has one, name its column with --column throttle=NAME or --column power=NAME"
-	default:
-		return fmt.Sprintf("--column %s=NAME names a column", role)
 	}
+	if role == Throttle {
+		return "if it has one, name its column with --column throttle=NAME or --column power=NAME"
+	}
+	return fmt.Sprintf("--column %s=NAME names a column", role)
 }

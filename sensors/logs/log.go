@@ -58,7 +58,8 @@ func Open(path string, o Options) (*Log, error) {
 // a Speed, since Readings can derive it.
 func (l *Log) Has(role Role) bool { return l.logged[role] || role == Speed && l.logged[Lat] }
 
-// WhyNo says why the log has no value for a role, or how to give it one.
+// WhyNo says why the log has no value for a role, or how to give it one. Lat stands
+// for the position, and Throttle for the power too.
 func (l *Log) WhyNo(role Role) string {
 	if l.options.omits(role) {
 		return fmt.Sprintf("--column %s= leaves it out", role)

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"math"
+	"unicode/utf8"
 
 	"roadforce/sensors/nmea"
 )
@@ -73,7 +74,7 @@ func (n *nmeaLog) decode(p *pass, yield func(f *nmea.Fix, line int) bool) (damag
 	)
 	began := 1
 	for text, more := lines.Next(); more; text, more = lines.Next() {
-		if isRemark(text) {
+		if isRemark(text) && utf8.Valid(text) { // binary noise may start with # too
 			continue
 		}
 		if p.surveys() {

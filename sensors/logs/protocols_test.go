@@ -35,7 +35,7 @@ const (
 func TestProtocolsArePrinted(t *testing.T) {
 	for name, c := range map[string]struct{ text, flags, want, note string }{
 		"a date that comes after midnight": {
-			"\xb5b\x00\x01" + sentences(gga("235959"), rmc("000005")) + "$GPGGA,0\n$GP", "",
+			"\xb5b\x00\x01" + sentences(gga("235959")) + "#\xb5" + sentences(rmc("000005")) + "$GPGGA,0\n$GP", "",
 			withFix + "1743465599,48.5,9.25,,,,,3\n1743465605,48.501,9.25,18.52,,18.52,90,\n", "left out: 1",
 		},
 		"no date, and a logger's stamps": {"NMEA,17," + sentences(gga("000005")), "--unit speed=mph", plain + "5,48.5,9.25,,\n", "counts from midnight"},
@@ -77,6 +77,7 @@ func TestProtocolsAreRefused(t *testing.T) {
 		{"  can0  7E8   [4]  03 41 0D 24\n", "", "has no time in seconds; record with candump -L"},
 		{pedals + "(3) can0 7E8#0G\n", "", `log.csv:3: "(3) can0 7E8#0G" is not a frame`},
 		{pedals + "(1) can0 7E8#03414966\n", "", "log.csv:3: time runs backwards by 1 s from line 2"},
+		{"(0.009) a 7E8#03410D24\n(0.001) a 7E8#03410D24\n(0.002) a 7E8#03410D24\n", "", "times are the gaps between them"},
 		{"(1) can0 123#00\n", "", "no frame has a position, speed, pedal or rpm"},
 		{pedals, "--column throttle=x", "are: obd_pedal, obd_throttle"},
 		{crowd.String(), "", "log.csv:33: more than 32 interfaces"},

@@ -3,7 +3,6 @@ package record
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"roadforce/actuators"
 	"roadforce/daemon/control"
@@ -20,31 +19,19 @@ type Tick struct {
 
 // header states every unit, so that a reader infers none. It ends with columns that a reader
 // ignores, so a row that is cut short either lacks fields or has lost nothing that counts.
-const header = "t_s,throttle_fraction,lat_deg,lon_deg,accuracy_m,fix_speed_m_s,fix_course_deg," +
+const header = "t_s,signed_throttle_fraction,lat_deg,lon_deg,accuracy_m,fix_speed_m_s,fix_course_deg," +
 	"speed_m_s,rpm,power_w,armed,go,live_target_m_s,estimate_m_s,target_m_s," +
 	"command,aim_m_s2,map_m_s2,drag_m_s2,feedback_m_s2,guard,phase,reason\n"
 
-const (
-	// longestEntry is more bytes than a row and a sign can take.
-	longestEntry = 1024
-	// resolution is that of a written throttle.
-	resolution = 1e-4
-)
+// longestRow is more bytes than a row can take.
+const longestRow = 1024
 
 // row is a tick, a fix, or both.
 type row struct {
-	time        float64
-	tick        *Tick
-	fix         *sensors.Fix
-	throttle    sensors.Value
-	brakeHidden bool
-}
-
-// appendSign adds a row with nothing but a throttle that is negative by too little to matter. In a
-// log that never brakes, a reader would otherwise take the brake for unseen, and look for an idle.
-func appendSign(line []byte, t float64) []byte {
-	line = append(strconv.AppendFloat(line, t, 'f', 6, 64), ",-1e-9"...)
-	return append(line, strings.Repeat(",", strings.Count(header, ",")-1)+"\n"...)
+	time     float64
+	tick     *Tick
+	fix      *sensors.Fix
+	throttle sensors.Value
 }
 
 func (r *row) append(line []byte) []byte {

@@ -33,7 +33,6 @@ type Writer struct {
 	size    int64    // of the file, with its buffer
 	buffer  []byte
 	written float64 // time of the file's last row
-	signed  bool    // the file holds a negative throttle
 
 	err      error
 	failedAt float64
@@ -88,7 +87,7 @@ func (w *Writer) release(until float64) {
 		r := w.held[0]
 		// The throttle at a fix between ticks is the one that the next tick says was in force.
 		if i := slices.IndexFunc(w.held, func(h row) bool { return h.tick != nil }); i >= 0 {
-			r.throttle, r.brakeHidden = w.held[i].tick.Reading.Throttle, w.held[i].tick.Reading.BrakeHidden
+			r.throttle = w.held[i].tick.Reading.Throttle
 		}
 		w.write(r)
 	}
@@ -96,18 +95,13 @@ func (w *Writer) release(until float64) {
 
 func (w *Writer) write(r row) {
 	const batch = 32 << 10 // bytes
-	if w.size+longestEntry > w.folder.fileSize() {
+	if w.size+longestRow > w.folder.fileSize() {
 		w.close()
 	}
 	if w.file == nil && !w.open(r.time) || r.time <= w.written {
 		return
 	}
 	before := len(w.buffer)
-	if !w.signed && r.throttle.Known && !r.brakeHidden {
-		if w.signed = true; r.throttle.V > -resolution {
-			w.buffer = appendSign(w.buffer, max(r.time-sameTime/100, w.written))
-		}
-	}
 	w.buffer = r.append(w.buffer)
 	first := w.size == 0
 	w.size, w.written = w.size+int64(len(w.buffer)-before), r.time
@@ -128,7 +122,7 @@ func (w *Writer) open(t float64) bool {
 	if w.check(err); err != nil {
 		return false
 	}
-	w.file, w.buffer, w.written, w.signed = file, append(w.buffer, mark+header...), math.Inf(-1), false
+	w.file, w.buffer, w.written = file, append(w.buffer, mark+header...), math.Inf(-1)
 	return true
 }
 

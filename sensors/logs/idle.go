@@ -113,7 +113,7 @@ func (d distribution) near(level float64) (seconds float64) {
 }
 
 func (l *Log) settleIdle(s *survey) {
-	if l.options.Idle.Known || !l.logged[Throttle] || s.extents[Throttle].low < 0 {
+	if l.options.Idle.Known || !l.logged[Throttle] || l.signed {
 		l.idle = l.options.Idle.Or(0)
 		return
 	}

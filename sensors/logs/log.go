@@ -28,6 +28,7 @@ type Log struct {
 	logged           [roleCount]bool // the role has a value in some row
 	rhythms          [roleCount]rhythm
 	idle             float64
+	signed           bool // the throttle runs from -1 to 1
 	brakeHidden      bool
 	dated            bool
 	digest, identity [32]byte

@@ -67,7 +67,7 @@ var roles = [roleCount]struct {
 		"speed", "wheelspeed", "vehiclespeed", "speedobd", "obdspeed", "velocity", "gpsspeed", "speedgps", "groundspeed", "v",
 	}}, -150, 150}, // 540 km/h
 	Throttle: {"throttle", table.Quantity{Units: pedalUnits, Names: []string{
-		"throttle", "throttlepos", "throttleposition", "throttlepositionmanifold", "tps",
+		signedThrottle, "throttle", "throttlepos", "throttleposition", "throttlepositionmanifold", "tps",
 		"accelerator", "acceleratorpos", "acceleratorpedal", "accelpedal", "gaspedal", "pedal",
 	}}, -1, 1},
 	Brake: {"brake", table.Quantity{Units: pedalUnits, Names: []string{
@@ -86,3 +86,7 @@ var roles = [roleCount]struct {
 	Course:      {"fix_course", table.Quantity{Names: []string{"fixcourse"}, Units: []table.Unit{unit("deg", 1, "deg", "degrees")}}, -360, 360},
 	BrakeSwitch: {"brake_switch", table.Quantity{Units: []table.Unit{fraction}}, 0, 1},
 }
+
+// signedThrottle is the name of a throttle that has no idle and shows the brake below 0, whether
+// or not the log ever brakes.
+const signedThrottle = "signedthrottle"

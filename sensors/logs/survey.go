@@ -7,6 +7,9 @@ import (
 	"encoding/binary"
 	"hash"
 	"math"
+	"strings"
+
+	"roadforce/sensors/table"
 )
 
 // longestPause is more than lies between any two drives in one file. A longer leap is a
@@ -130,7 +133,9 @@ func (l *Log) conclude(s *survey) error {
 	if err := l.settleUnits(s); err != nil {
 		return err
 	}
-	l.brakeHidden = !l.logged[Brake] && s.extents[Throttle].low >= 0
+	throttle, _ := l.format.column(Throttle)
+	l.signed = s.extents[Throttle].low < 0 || strings.HasPrefix(table.Key(throttle.Title), signedThrottle)
+	l.brakeHidden = !l.logged[Brake] && !l.signed
 	l.settleIdle(s)
 	l.settleRhythms(s)
 

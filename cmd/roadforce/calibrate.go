@@ -38,7 +38,7 @@ between a firm throttle, a light one, none, and a light or a firm brake, without
 		}
 		drives := make([][]road.Observation, len(paths))
 		for i, path := range paths {
-			if drives[i], err = readDrive(cmd, path, options, control.AssumedAccuracy(cfg.Map.Cell), logs.Lat, logs.Throttle); err != nil {
+			if drives[i], err = readDrive(cmd, path, options, control.AssumedAccuracy(cfg.Map.Cell), logs.Lat, logs.Speed, logs.Throttle); err != nil {
 				return err
 			}
 		}
@@ -77,6 +77,8 @@ func findings(r *identify.Result, hadBrake bool) string {
 	}
 	line("delay", r.Delay, " s")
 	line("lag", r.Lag, " s")
+	fmt.Fprintf(&text, "# These hold for a throttle up to %.2f and a brake up to %.2f, at %.1f to %.1f m/s. The ± assumes\n"+
+		"# that the config's engine has the right shape; beyond that range, so do the figures.\n", r.MostThrottle, r.MostBrake, r.Slowest, r.Fastest)
 	return text.String()
 }
 

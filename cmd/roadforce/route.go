@@ -32,7 +32,7 @@ second. A drive that comes round to its start becomes a lap.`,
 		if least, most := 0.01, 2.0; !(*tolerance >= least && *tolerance <= most) {
 			return fmt.Errorf("--tolerance %g: give metres, from %g to %g", *tolerance, least, most)
 		}
-		drive, err := readDrive(cmd, args[0], options, control.AssumedAccuracy(1), logs.Lat)
+		drive, err := readDrive(cmd, args[0], options, control.AssumedAccuracy(1), logs.Lat, logs.Speed)
 		if err != nil {
 			return err
 		}
@@ -65,6 +65,7 @@ func printRoute(cmd *cobra.Command, points []trail.Waypoint, tolerance float64) 
 	}
 	if points[0].At == points[len(points)-1].At {
 		shape = "a lap"
+		cmd.PrintErrln("the drive's end is joined to its start; if it stopped short of that or beyond, its last stop is moved there")
 	}
 	cmd.PrintErrf("%s of %.0f m in %d points, within %g m and %g m/s of the smoothed drive; stop lines on the way: %d\n",
 		shape, length, len(points), tolerance, trail.SpeedTolerance, stops)

@@ -71,7 +71,23 @@ func newData(spec *vehicle.Spec, drives [][]road.Observation) (*data, error) {
 	for i, t := range trails {
 		d.cut(i, t, axis)
 	}
-	return d, d.keepBothWays()
+	err := d.keepBothWays()
+	hidden := func(o road.Observation) bool { return o.Throttle == 0 && math.IsNaN(o.Brake) }
+	if err != nil && slices.ContainsFunc(d.drives[0], hidden) {
+		err = errors.Join(ErrNoBrake, err)
+	}
+	return d, err
+}
+
+// cover notes in a result the range that the equations span.
+func (d *data) cover(r *Result) {
+	r.Slowest = math.Inf(1)
+	for _, e := range d.equations {
+		o := &d.drives[e.drive][e.middle]
+		throttle, _ := pedals(o)
+		r.MostThrottle, r.MostBrake = max(r.MostThrottle, throttle), max(r.MostBrake, -throttle)
+		r.Slowest, r.Fastest = min(r.Slowest, o.WheelSpeed/d.scale), max(r.Fastest, o.WheelSpeed/d.scale)
+	}
 }
 
 // coarse tells whether most of a drive's time passes in long ticks.

@@ -29,6 +29,8 @@ type Result struct {
 	WheelScale float64
 	// Metres of road were driven both ways, in Seconds. Misfit is what was left unexplained, in m/s².
 	Metres, Seconds, Misfit float64
+	// The drive reached these pedals and speeds. Beyond them the result rests on the shape of the spec.
+	MostThrottle, MostBrake, Slowest, Fastest float64
 	// Spec is the one given, with all of the above that it has a place for.
 	Spec vehicle.Spec
 }
@@ -44,7 +46,8 @@ var (
 	ErrCoarse = errors.New("the log is too coarse to show a delay; record the speed and the throttle at least 20 times a second")
 	ErrOneWay = errors.New("too little road was driven in both directions to tell the engine from the slope; " +
 		"drive for a minute, turn round, and come back along the same road")
-	ErrSteady = errors.New("the drive does not tell the engine from the road; both out and back, change every second or two " +
+	ErrNoBrake = errors.New("the log has no brake signal, so every moment off the throttle is lost; record the brake, or a signed throttle")
+	ErrSteady  = errors.New("the drive does not tell the engine from the road; both out and back, change every second or two " +
 		"between a firm throttle, a light one, none and the brake, without stopping; if you did, drive it several times")
 )
 
@@ -73,6 +76,7 @@ func Actuator(spec vehicle.Spec, drives [][]road.Observation) (*Result, error) {
 		return nil, fmt.Errorf("%w (the gain is in doubt by %.0f%%, the delay by %.0f ms and the lag by %.0f ms)",
 			ErrSteady, min(100, 100*r.DriveGain.Sigma/r.DriveGain.Value), 1000*r.Delay.Sigma, 1000*r.Lag.Sigma)
 	}
+	d.cover(r)
 	r.Braked = r.BrakeGain.Sigma <= worstGain*r.BrakeGain.Value
 	r.Spec = spec
 	r.Spec.Engine = scaled(spec.Engine, r.DriveGain.Value)

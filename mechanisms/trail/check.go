@@ -3,8 +3,6 @@ package trail
 import (
 	"fmt"
 	"math"
-
-	"roadforce/mechanisms/road"
 )
 
 // Flaw is a moment of a drive that no route can be made through.
@@ -15,26 +13,54 @@ type Flaw struct {
 
 func (f *Flaw) Error() string { return f.Cause }
 
-// checkFixes refuses a stretch whose line is not known.
+// checkFixes refuses a stretch whose line is not known, at the drive's ends too.
 func (t *Trail) checkFixes() error {
 	const (
-		longestGap = 3.0 // s: a 1 Hz receiver may miss two fixes
+		longestGap = 3.5 // s: a 1 Hz receiver may miss two fixes
 		blindest   = 5.0 // m, in which no vehicle leaves its lane unnoticed
 	)
-	var last *road.Observation
-	var odometer float64
+	last := 0
 	for i := range t.drive {
-		o := &t.drive[i]
-		if !o.HasFix {
+		a, b := &t.drive[last], &t.drive[i]
+		if !b.HasFix && i < len(t.drive)-1 {
 			continue
 		}
-		if last != nil {
-			gap, moved := o.Time-last.Time, max(t.Odometer[i]-odometer, o.Fix.At.Distance(last.Fix.At)-t.reach())
-			if gap > longestGap && moved > blindest {
-				return &Flaw{last.Time, fmt.Sprintf("there is no usable fix for %.1f s, in which the vehicle moves %.0f m", gap, moved)}
-			}
+		gap, moved := b.Time-a.Time, t.Odometer[i]-t.Odometer[last]
+		if a.HasFix && b.HasFix {
+			moved = max(moved, b.Fix.At.Distance(a.Fix.At)-t.reach())
 		}
-		last, odometer = o, t.Odometer[i]
+		if gap > longestGap && moved > blindest {
+			return &Flaw{a.Time, fmt.Sprintf("there is no usable fix for %.1f s, in which the vehicle moves %.0f m, and a route needs one every 3 s", gap, moved)}
+		}
+		last = i
+	}
+	return nil
+}
+
+// checkSpeeds refuses a moment at which the speed is unknown, or is not what the fixes show.
+func (t *Trail) checkSpeeds() error {
+	const span = 2.0 // s
+	var fixes []int
+	for i, o := range t.drive {
+		if o.HasFix {
+			fixes = append(fixes, i)
+		}
+	}
+	scale, from := t.WheelScale(), 0
+	for to, i := range fixes {
+		for t.drive[i].Time-t.drive[fixes[from]].Time > span && from < to-1 {
+			from++
+		}
+		a, middle, b := &t.drive[fixes[from]], &t.drive[fixes[(from+to)/2]], &t.drive[i]
+		seen := a.Fix.At.Distance(middle.Fix.At) + middle.Fix.At.Distance(b.Fix.At)
+		rolled := (t.Odometer[i] - t.Odometer[fixes[from]]) / scale
+		if math.IsNaN(t.speeds[i]) && seen > t.Accuracy {
+			return &Flaw{b.Time, "the vehicle moves, and its speed is not known"}
+		}
+		// A fix's time may be out by a good part of a second, and chords cut corners.
+		if max(rolled-seen, a.Fix.At.Distance(b.Fix.At)-rolled) > 1+min(5*t.Accuracy, 5)+0.5*min(rolled, seen) {
+			return &Flaw{a.Time, fmt.Sprintf("the speed adds up to %.0f m while the fixes move %.0f m", rolled, seen)}
+		}
 	}
 	return nil
 }
@@ -60,11 +86,14 @@ func (t *Trail) checkForward() error {
 			return &Flaw{began, "the vehicle reverses, and a route only goes forward"}
 		}
 	}
-	for i, o := range t.drive {
-		s, reach := t.Odometer[i], 2*t.reach()
-		if math.Abs(o.WheelSpeed) < slow && s > t.Marks[0].Odometer+reach && s < t.Marks[len(t.Marks)-1].Odometer-reach &&
-			t.At(s-reach).Toward(t.At(s)).Cos(t.At(s).Toward(t.At(s+reach))) < about {
-			return &Flaw{o.Time, "the vehicle reverses or turns on the spot, and a route only goes forward"}
+	// The smoothed line shows a long way back for certain, and the fixes themselves a short one.
+	doublesBack := func(marks []Mark, s, leg float64) bool {
+		return s-leg > marks[0].Odometer && s+leg < marks[len(marks)-1].Odometer &&
+			at(marks, s-leg).Toward(at(marks, s)).Cos(at(marks, s).Toward(at(marks, s+leg))) < about
+	}
+	for i, s := range t.Odometer {
+		if math.Abs(t.speeds[i]) < slow && (doublesBack(t.Marks, s, 2*t.reach()) || doublesBack(t.pooled, s, max(2, t.reach()/2))) {
+			return &Flaw{t.drive[i].Time, "the vehicle reverses or turns on the spot, and a route only goes forward"}
 		}
 	}
 	return nil

@@ -23,13 +23,14 @@ const (
 type Waypoint struct {
 	Mark
 	Speed float64 // m/s
+	time  float64
 }
 
 // Route returns the fewest waypoints, or nearly, that keep within tolerance metres of the trail and
 // within SpeedTolerance of its speeds. A lap ends exactly at its first point, and any other route
 // at a stop line, so geo.NewRoute never has to guess. An error with a time is a *Flaw.
 func (t *Trail) Route(tolerance float64) ([]Waypoint, error) {
-	if err := cmp.Or(t.checkFixes(), t.checkForward()); err != nil {
+	if err := cmp.Or(t.checkFixes(), t.checkForward(), t.checkSpeeds()); err != nil {
 		return nil, err
 	}
 	points := t.waypoints()
@@ -51,7 +52,7 @@ func (t *Trail) Route(tolerance float64) ([]Waypoint, error) {
 func (t *Trail) waypoints() (points []Waypoint) {
 	scale, lastStop := t.WheelScale(), math.Inf(-1)
 	first, last := t.Marks[0].Odometer-t.reach(), t.Marks[len(t.Marks)-1].Odometer+t.reach()
-	add := func(s, speed float64) { points = append(points, Waypoint{Mark{s, t.At(s)}, speed}) }
+	add := func(s, speed, time float64) { points = append(points, Waypoint{Mark{s, t.At(s)}, speed, time}) }
 	for from, i, moved := 0, 1, 0; i < len(t.drive); i++ {
 		s, now := t.Odometer[i], t.drive[i].Time
 		if s > t.Odometer[i-1] {
@@ -67,13 +68,13 @@ func (t *Trail) waypoints() (points []Waypoint) {
 				for len(points) > 0 && s-points[len(points)-1].Odometer < spacing {
 					points = points[:len(points)-1]
 				}
-				add(s, 0)
+				add(s, 0, now)
 				lastStop = s
 			}
 		case now-t.drive[from].Time >= averaged:
 			middle := (s + t.Odometer[from]) / 2
 			if len(points) == 0 || middle-points[len(points)-1].Odometer >= spacing {
-				add(middle, (s-t.Odometer[from])/(now-t.drive[from].Time)/scale)
+				add(middle, (s-t.Odometer[from])/(now-t.drive[from].Time)/scale, now)
 			}
 			from = i
 		}
@@ -82,6 +83,7 @@ func (t *Trail) waypoints() (points []Waypoint) {
 	for len(points) > 0 && points[len(points)-1].Odometer > lastStop && points[len(points)-1].Odometer-lastStop < shortestLeg {
 		points = points[:len(points)-1]
 	}
+	level(points)
 	return points
 }
 
@@ -91,6 +93,7 @@ func (t *Trail) lap(points []Waypoint) []Waypoint {
 		widestGap = 10.0 // m, as in geo.NewRoute
 		aligned   = 0.5  // the cosine of 60°, likewise
 		lane      = 2.0  // m to the side, beyond the fixes' error
+		firm      = 2.0  // m/s², the most that joining the two ends may ask
 		gentle    = 0.5  // m/s² of braking, over the gap
 	)
 	start, end := points[0], points[len(points)-1]
@@ -118,6 +121,9 @@ func (t *Trail) lap(points []Waypoint) []Waypoint {
 	}
 	for j := i; j < n; j++ {
 		points[j].Speed = points[i].Speed
+	}
+	if from := points[n-1].Speed; end.Speed > 0 && math.Abs(from*from-start.Speed*start.Speed) > 2*firm*gap {
+		return nil // joining them would invent a manoeuvre
 	}
 	start.Odometer = points[n-1].Odometer + gap
 	return append(points, start)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -135,6 +136,60 @@ func pointsOf(scene *sim.Scene) (points []geo.Point) {
 		points = append(points, p.Point())
 	}
 	return points
+}
+
+func TestAFaultyWheelSensorNeverMakesAWrongRoute(t *testing.T) {
+	scene := sim.Campus(yard, 200, 3)
+	sound, stood := tour(scene, 3, 90, 180)
+	during := func(r *sensors.Reading, from, to float64) bool {
+		return r.Time >= sim.Epoch+from && r.Time < sim.Epoch+to
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	for name, c := range map[string]struct {
+		spoil   func(*sensors.Reading)
+		refusal string
+	}{
+		"dead":  {func(r *sensors.Reading) { r.WheelSpeed.Known = !during(r, 30, 999) }, ""},
+		"noisy": {func(r *sensors.Reading) { r.WheelSpeed.V += 0.12 * rng.NormFloat64() }, ""},
+		"spinning": {func(r *sensors.Reading) {
+			if during(r, 30, 31) {
+				r.WheelSpeed.V += 2.5
+			}
+		}, ""},
+		"reads 0": {func(r *sensors.Reading) {
+			if r.Fix.Speed.Known = false; during(r, 30, 33) {
+				r.WheelSpeed.V = 0
+			}
+		}, "while the fixes move"},
+		"no speed at all":   {func(r *sensors.Reading) { r.WheelSpeed.Known, r.Fix.Speed.Known = !during(r, 30, 36), false }, "speed"},
+		"no fix at first":   {func(r *sensors.Reading) { r.HasFix = r.HasFix && !during(r, 0, 30) }, "no usable fix"},
+		"no fix at the end": {func(r *sensors.Reading) { r.HasFix = r.HasFix && !during(r, 80, 999) }, "no usable fix"},
+	} {
+		readings := slices.Clone(sound)
+		for i := range readings {
+			c.spoil(&readings[i])
+		}
+		route, err := routeOf(readings)
+		if _, flawed := errors.AsType[*trail.Flaw](err); c.refusal != "" || err != nil {
+			if c.refusal == "" || !flawed || !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("%s: %v, want %q", name, err, c.refusal)
+			}
+			continue
+		}
+		line := 1 + slices.Index(route.Speed[1:], 0)
+		if top := slices.Max(route.Speed); top > 4.8 || math.Abs(route.Along[line]-stood[1]) > 2 || math.Abs(route.Path.Length()-stood[2]) > 3 {
+			t.Errorf("%s: %.1f m at up to %.1f m/s, with a line at %.1f m", name, route.Path.Length(), top, route.Along[line])
+		}
+	}
+}
+
+func TestATightLapKeepsItsSpeed(t *testing.T) {
+	scene := sim.NewScene(sim.Trace(yard, 0, sim.Piece{Length: 60, Turn: 360}), nil, func(float64, float64) float64 { return 2 })
+	unstated := func(r *sensors.Reading, _ float64) { r.Fix.Accuracy = sensors.Measured(2) }
+	line, err := trail.New(sim.Logged(sim.Scout{Scene: scene, Machine: sim.Exact(sim.Cart()), Metres: 180, Tamper: unstated}.Readings()))
+	if err != nil || math.Abs(line.WheelScale()-1) > 0.03 {
+		t.Errorf("perfect wheels read %.3f (%v)", line.WheelScale(), err)
+	}
 }
 
 func TestReversingIsRefusedWithItsTime(t *testing.T) {

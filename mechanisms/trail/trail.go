@@ -6,7 +6,6 @@ package trail
 
 import (
 	"errors"
-	"math"
 	"sort"
 
 	"gonum.org/v1/gonum/mat"
@@ -15,9 +14,6 @@ import (
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
-
-// standing is the speed in m/s that a sensor's noise can show at rest.
-const standing = 0.15
 
 // Mark is a place on a trail.
 type Mark struct {
@@ -34,29 +30,24 @@ type Trail struct {
 	// Accuracy is the mean of the fixes', in metres.
 	Accuracy float64
 
-	drive []road.Observation
+	drive  []road.Observation
+	speeds []float64 // at each observation; NaN if unknown
+	pooled []Mark    // the marks before smoothing
 }
 
 // New traces a drive, whose times must rise and whose fixes must be on time, as a log's are.
 func New(drive []road.Observation) (*Trail, error) {
-	t := &Trail{drive: drive, Odometer: make([]float64, len(drive))}
+	t := &Trail{drive: drive, speeds: speeds(drive)}
+	t.Odometer = odometer(drive, t.speeds)
 	var fixes []Mark
-	var speed float64
 	for i, o := range drive {
-		if !math.IsNaN(o.WheelSpeed) {
-			speed = math.Abs(o.WheelSpeed)
-		}
-		if i > 0 {
-			if t.Odometer[i] = t.Odometer[i-1]; speed >= standing {
-				t.Odometer[i] += speed * (o.Time - drive[i-1].Time)
-			}
-		}
 		if o.HasFix {
 			fixes = append(fixes, Mark{t.Odometer[i], o.Fix.At})
 			t.Accuracy += (o.Fix.Accuracy - t.Accuracy) / float64(len(fixes))
 		}
 	}
 	fixes = pool(fixes, t.reach()/4)
+	t.pooled = fixes
 	if len(fixes) < 2*neighbours+1 {
 		return nil, errors.New("the vehicle hardly moved while it had a position")
 	}
@@ -108,21 +99,27 @@ func smooth(fixes []Mark, i int, reach float64) Mark {
 }
 
 // At returns the place at a reading of the odometer. The line goes on straight past its ends.
-func (t *Trail) At(odometer float64) geo.Point {
-	i := sort.Search(len(t.Marks)-2, func(i int) bool { return t.Marks[i+1].Odometer >= odometer })
-	a, b := t.Marks[i], t.Marks[i+1]
+func (t *Trail) At(odometer float64) geo.Point { return at(t.Marks, odometer) }
+
+func at(marks []Mark, odometer float64) geo.Point {
+	i := sort.Search(len(marks)-2, func(i int) bool { return marks[i+1].Odometer >= odometer })
+	a, b := marks[i], marks[i+1]
 	return a.At.Between(b.At, (odometer-a.Odometer)/(b.Odometer-a.Odometer))
 }
 
 // WheelScale is the wheels' reading over the true speed. It is a median over stretches of the
 // line, which tight turns and wild fixes do not move.
 func (t *Trail) WheelScale() float64 {
+	const chords = 20 // to a stretch, so that they follow its bends
 	first, last := t.Marks[0].Odometer, t.Marks[len(t.Marks)-1].Odometer
 	stretch := min(10*t.reach(), last-first)
 	var ratios []float64
 	for s := first; s == first || s+stretch <= last; s += stretch / 4 {
-		middle := t.At(s + stretch/2)
-		ratios = append(ratios, stretch/(t.At(s).Distance(middle)+middle.Distance(t.At(s+stretch))))
+		var length float64
+		for i := range chords {
+			length += t.At(s + stretch*float64(i)/chords).Distance(t.At(s + stretch*float64(i+1)/chords))
+		}
+		ratios = append(ratios, stretch/length)
 	}
 	sort.Float64s(ratios)
 	return ratios[len(ratios)/2]

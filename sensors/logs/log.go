@@ -55,9 +55,9 @@ func Open(path string, o Options) (*Log, error) {
 	return l, nil
 }
 
-// Has tells whether some row has a value for the role. A log with positions always has
-// a Speed, since Readings can derive it.
-func (l *Log) Has(role Role) bool { return l.logged[role] || role == Speed && l.logged[Lat] }
+// Has tells whether some row has a value for the role. Without a Speed, Readings derives one
+// from the positions.
+func (l *Log) Has(role Role) bool { return l.logged[role] }
 
 // WhyNo says why the log has no value for a role, or how to give it one. Lat stands
 // for the position, and Throttle for the power too.

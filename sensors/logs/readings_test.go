@@ -106,7 +106,7 @@ func TestSpeedIsDerivedFromFixes(t *testing.T) {
 		d := cruise()
 		d.header, d.rate, d.hold = "t,lat,lon,unused,throttle", rate, hold
 		l := open(t, d.text(), "")
-		if !l.Has(logs.Speed) || !strings.Contains(notes(l), "derived from the positions") {
+		if l.Has(logs.Speed) || !strings.Contains(notes(l), "derived from the positions") {
 			t.Error(notes(l))
 		}
 		for _, r := range readings(t, l)[int(3*rate):int(110*rate)] {

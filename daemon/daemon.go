@@ -57,7 +57,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	learning.Go(learner.run)
 	learning.Go(newReporter(cfg, loop, peers, faults).run)
 	if cfg.Record != nil {
-		learning.Go(startRecording(ctx, cfg, loop.records, faults))
+		learning.Go(startRecording(ctx, cfg, loop.recording.ticks, faults))
 	}
 
 	serveRig(ctx, cfg.Rig.Socket, loop, &learner.pace, faults)

@@ -56,7 +56,7 @@ func (l *learner) run() {
 	defer wake.Stop()
 	for {
 		select {
-		case t, open := <-l.loop.ticks:
+		case t, open := <-l.loop.learning.ticks:
 			if !open {
 				l.endTrip()
 				return
@@ -68,7 +68,7 @@ func (l *learner) run() {
 		case <-wake.C:
 		}
 		// A backlog of ticks is worked off first: the vehicle is no longer where they put it.
-		if len(l.loop.ticks) == 0 {
+		if len(l.loop.learning.ticks) == 0 {
 			l.look()
 		}
 	}

@@ -1,8 +1,6 @@
 package daemon
 
 import (
-	"sync/atomic"
-
 	"roadforce/actuators"
 	"roadforce/config"
 	"roadforce/daemon/control"
@@ -34,13 +32,10 @@ type tick struct {
 // loop is the real-time part of the daemon. It meets the rest only through bounded
 // queues of plain values, and never waits for any of them.
 type loop struct {
-	ticks    chan tick          // every tick, for the learner
-	reports  chan tick          // a few a second, for the reporter
-	records  chan tick          // every tick, for the recording; nil if there is none
-	profiles chan *road.Profile // the newest map of the road ahead
-
-	queued, dropped atomic.Uint64 // ticks that did, and did not, fit in their queue
-	unrecorded      atomic.Uint64 // ticks that did not fit in records
+	learning  queue
+	recording queue
+	reports   chan tick          // a few a second, for the reporter
+	profiles  chan *road.Profile // the newest map of the road ahead
 
 	settings   control.Settings
 	drives     bool
@@ -49,14 +44,12 @@ type loop struct {
 	profile    *road.Profile
 	last       tick
 	reported   float64
-	fresh      bool
-	recorded   bool // the last tick of this trip fitted in records
 }
 
 func newLoop(cfg *config.Config, route *geo.Route) *loop {
 	c := cfg.Control
 	l := &loop{
-		ticks:    make(chan tick, int(backlog*min(c.Rate, 200))),
+		learning: queue{ticks: make(chan tick, int(backlog*min(c.Rate, 200)))},
 		reports:  make(chan tick, 16),
 		profiles: make(chan *road.Profile, 1),
 		drives:   c.Mode == config.Drive,
@@ -66,14 +59,15 @@ func newLoop(cfg *config.Config, route *geo.Route) *loop {
 		},
 	}
 	if cfg.Record != nil {
-		l.records = make(chan tick, cap(l.ticks))
+		l.recording.ticks = make(chan tick, cap(l.learning.ticks))
 	}
 	return l
 }
 
 // begin starts a trip: disarmed, and assuming nothing of the vehicle but its spec.
 func (l *loop) begin() {
-	l.controller, l.fresh, l.recorded = control.New(l.settings), true, false
+	l.controller = control.New(l.settings)
+	l.learning.unbroken, l.recording.unbroken = false, false
 	l.guard = actuators.NewGuard(-l.settings.Spec.Throttle(-safeBrake, vehicle.At(0), vehicle.Nominal()))
 	if l.profile != nil {
 		l.controller.UseMap(l.profile)
@@ -90,22 +84,13 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 
 	t, before := &l.last, l.last.guard
 	phase := t.status.Phase
-	t.reading, t.first = r, l.fresh
+	t.reading = r
 	t.status = l.controller.Step(&t.reading, l.guard.Arm(r.Armed && l.drives))
 	t.command = l.guard.Pass(t.status.Throttle)
 	t.guard = l.guard.State()
 
-	select {
-	case l.ticks <- *t:
-		l.queued.Add(1)
-		l.fresh = false
-	default:
-		l.dropped.Add(1)
-		l.fresh = true
-	}
-	if l.records != nil {
-		l.record(*t)
-	}
+	l.learning.put(*t)
+	l.recording.put(*t)
 	if since := r.Time - l.reported; since < 0 || since > reportEvery-1e-3 || t.guard != before || t.status.Phase != phase {
 		select {
 		case l.reports <- *t:
@@ -114,17 +99,6 @@ func (l *loop) step(r sensors.Reading) actuators.Command {
 		}
 	}
 	return t.command
-}
-
-func (l *loop) record(t tick) {
-	t.first = !l.recorded
-	select {
-	case l.records <- t:
-		l.recorded = true
-	default:
-		l.unrecorded.Add(1)
-		l.recorded = false
-	}
 }
 
 // abort returns the command for a tick that cannot be run. A vehicle that was being
@@ -154,9 +128,7 @@ func (l *loop) offer(profile *road.Profile) {
 
 // close tells those who read its queues that there will be no more ticks.
 func (l *loop) close() {
-	close(l.ticks)
+	l.learning.close()
+	l.recording.close()
 	close(l.reports)
-	if l.records != nil {
-		close(l.records)
-	}
 }

@@ -50,14 +50,14 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 func (r *rehearsal) tick() {
 	r.step(r.readings[r.next])
 	r.next = (r.next + 1) % len(r.readings)
-	for len(r.ticks) > 0 {
-		<-r.ticks
+	for len(r.learning.ticks) > 0 {
+		<-r.learning.ticks
 	}
 	for len(r.reports) > 0 {
 		<-r.reports
 	}
-	for len(r.records) > 0 {
-		<-r.records
+	for len(r.recording.ticks) > 0 {
+		<-r.recording.ticks
 	}
 }
 
@@ -81,10 +81,10 @@ func TestATickAllocatesNothing(t *testing.T) {
 
 func TestTheLoopDoesNotWaitForAStalledLearnerOrDisk(t *testing.T) {
 	r := rehearse(t, 1000) // nothing read the queues
-	if got, want := r.dropped.Load(), uint64(len(r.readings)-cap(r.ticks)); got != want {
+	if got, want := r.learning.dropped.Load(), uint64(len(r.readings)-cap(r.learning.ticks)); got != want {
 		t.Errorf("dropped %d ticks, want %d", got, want)
 	}
-	if got, want := r.unrecorded.Load(), uint64(len(r.readings)-cap(r.records)); got != want {
+	if got, want := r.recording.dropped.Load(), uint64(len(r.readings)-cap(r.recording.ticks)); got != want {
 		t.Errorf("left %d ticks unrecorded, want %d", got, want)
 	}
 }

@@ -43,7 +43,7 @@ func (p *pace) await(ctx context.Context, l *loop, parked bool) {
 	var timeout <-chan time.Time
 	arrived := p.arrived.Load()
 	for {
-		behind := l.queued.Load() - p.handled.Load()
+		behind := l.learning.queued.Load() - p.handled.Load()
 		slow := behind > lead || (parked && behind > 0)
 		missing := parked && !p.settled.Load()
 		p.givenUpOnTicks, p.givenUpOnTiles = p.givenUpOnTicks && behind > 1, p.givenUpOnTiles && !p.settled.Load()

@@ -99,14 +99,12 @@ func (r *Replay) cut(keep func(*road.Experience) error) error {
 		}
 		return err
 	}
-	const rate = 50 // it only sizes the screen's memory, and a log's fixes are never late
-	screen, recorder := control.NewScreen(rate, cmp.Or(r.accuracy, control.AssumedAccuracy(r.trip.Cell))), road.NewRecorder(r.trip)
+	observe, recorder := control.Observer(cmp.Or(r.accuracy, control.AssumedAccuracy(r.trip.Cell))), road.NewRecorder(r.trip)
 	for reading, err := range r.log.Readings() {
 		if err != nil {
 			return err
 		}
-		screen.Apply(&reading)
-		if err := keepAll(recorder.Add(control.Observation(&reading, vehicle.Nominal()))); err != nil {
+		if err := keepAll(recorder.Add(observe(reading))); err != nil {
 			return err
 		}
 	}

@@ -94,11 +94,11 @@ func (r *reporter) diagnose() {
 	r.faults.set(noEngine, unmodelled)
 	r.faults.set(brokerDown, r.peers.Status().Err)
 
-	dropped := r.loop.dropped.Load()
+	dropped := r.loop.learning.dropped.Load()
 	when(learnerBehind, dropped > r.dropped, fmt.Sprintf("%d ticks were not learnt from", dropped))
 	r.dropped = dropped
 
-	unrecorded := r.loop.unrecorded.Load()
+	unrecorded := r.loop.recording.dropped.Load()
 	when(recordBehind, unrecorded > r.unrecorded, fmt.Sprintf("%d ticks were not recorded", unrecorded))
 	r.unrecorded = unrecorded
 }

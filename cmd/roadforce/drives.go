@@ -7,7 +7,6 @@ import (
 
 	"roadforce/daemon/control"
 	"roadforce/mechanisms/road"
-	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/logs"
 )
 
@@ -29,8 +28,7 @@ func readDrive(cmd *cobra.Command, path string, options logs.Options, accuracy f
 	for _, note := range log.Notes() {
 		cmd.PrintErrln(note)
 	}
-	const rate = 50 // it only sizes the screen's memory, and a log's fixes are never late
-	screen := control.NewScreen(rate, accuracy)
+	observe := control.Observer(accuracy)
 	var drive []road.Observation
 	for r, err := range log.Readings() {
 		if err != nil {
@@ -39,8 +37,7 @@ func readDrive(cmd *cobra.Command, path string, options logs.Options, accuracy f
 		if len(drive) == mostReadings {
 			return nil, fmt.Errorf("%s: more than %d readings; cut out the drive that is meant", path, mostReadings)
 		}
-		screen.Apply(&r)
-		drive = append(drive, control.Observation(&r, vehicle.Nominal()))
+		drive = append(drive, observe(r))
 	}
 	return drive, nil
 }

@@ -27,3 +27,14 @@ func Observation(r *sensors.Reading, c vehicle.Calibration) road.Observation {
 	}
 	return o
 }
+
+// Observer returns a function that sends a recorded drive's readings, in order, the way that a live
+// vehicle's go. Fixes have an assumed accuracy unless they state one.
+func Observer(assumed float64) func(sensors.Reading) road.Observation {
+	const rate = 50 // it only sizes the screen's memory, and a log's fixes are never late
+	screen := NewScreen(rate, assumed)
+	return func(r sensors.Reading) road.Observation {
+		screen.Apply(&r)
+		return Observation(&r, vehicle.Nominal())
+	}
+}

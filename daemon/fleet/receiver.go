@@ -12,6 +12,7 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
 )
 
 const (
@@ -158,7 +159,7 @@ func (r *receiver) fetchAgain(c *client, tile geo.Tile) error {
 	if _, crowded, err := r.take(c, r.link.topics.tile(tile)); err != nil || !crowded {
 		return err
 	}
-	for slot := range slots {
+	for slot := range road.Slots {
 		filter := r.link.topics.slot(tile, slot)
 		if _, _, err := r.take(c, filter); err != nil {
 			return err

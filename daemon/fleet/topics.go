@@ -18,9 +18,6 @@ const (
 	lost    = `{"status":"lost"}`
 )
 
-// slots is how many topics a vehicle's experiences in one tile take turns on.
-const slots = 16
-
 // topics names one vehicle's topics.
 type topics struct {
 	status, spec, health, state, sync string

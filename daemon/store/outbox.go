@@ -8,9 +8,6 @@ import (
 	"roadforce/mechanisms/road"
 )
 
-// slots is how many topics a vehicle's experiences in one tile take turns on.
-const slots = 16
-
 // Outgoing is an experience that has yet to be shared, and the slot to publish it in.
 // It is an alias, so that a sender can name the same type without importing the store.
 type Outgoing = struct {
@@ -22,17 +19,17 @@ type Outgoing = struct {
 // turns, but one whose experience is still kept is passed over while there is another. So the
 // broker, like the store, keeps the only pass over one road while a vehicle laps the next.
 func (s *Store) enqueue(e *road.Experience) string {
-	table := make([]byte, 1+slots*markSize)
-	table[0] = slots - 1
+	table := make([]byte, 1+road.Slots*markSize)
+	table[0] = road.Slots - 1
 	copy(table, s.records.get(slotKey(e)))
 	occupant := func(slot byte) []byte { return table[1+int(slot)*markSize:][:markSize] }
 
-	slot := (table[0] + 1) % slots
-	for range slots { // a full turn ends where it began
+	slot := (table[0] + 1) % road.Slots
+	for range road.Slots { // a full turn ends where it began
 		if s.records.count(vehiclePrefix(e.Tile(), e.Vehicle())+hex.EncodeToString(occupant(slot))) == 0 {
 			break
 		}
-		slot = (slot + 1) % slots
+		slot = (slot + 1) % road.Slots
 	}
 	table[0] = slot
 	copy(occupant(slot), mark(e))

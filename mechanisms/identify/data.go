@@ -110,7 +110,7 @@ func wayOut(t *trail.Trail) *geo.Path {
 	var points []geo.Point
 	for _, m := range t.Marks {
 		// Steps that are long beside the fixes' error keep it from adding to the length.
-		if len(points) == 0 || m.At.Distance(points[len(points)-1]) > max(1, 4*t.Accuracy) {
+		if len(points) == 0 || m.At.Distance(points[len(points)-1]) > t.Reach() {
 			points = append(points, m.At)
 		}
 		if m.At.Distance(start) > 0.97*farthest {
@@ -127,7 +127,7 @@ func (d *data) cut(index int, t *trail.Trail, axis *geo.Path) {
 		width   = 8.0 // m: the other side of a road
 		aligned = 0.8 // the cosine of 37°
 	)
-	drive, reach := d.drives[index], max(1, 4*t.Accuracy)
+	drive, reach := d.drives[index], t.Reach()
 	from, middle, unknown, fixed := 0, 0, drive[0].Time, math.Inf(-1)
 	for i := 1; i < len(drive); i++ {
 		o := &drive[i]

@@ -2,7 +2,8 @@ package identify
 
 import (
 	"math"
-	"slices"
+
+	"roadforce/mechanisms/series"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -168,6 +169,5 @@ func spread(values []float64) float64 {
 	for i, v := range values {
 		sizes[i] = math.Abs(v)
 	}
-	slices.Sort(sizes)
-	return max(finest, normal*sizes[len(sizes)/2])
+	return max(finest, normal*series.Median(sizes))
 }

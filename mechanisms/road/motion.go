@@ -3,6 +3,7 @@ package road
 import (
 	"math"
 
+	"roadforce/mechanisms/series"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -78,7 +79,7 @@ func (t *track) wheelScale() float64 {
 		}
 	}
 	// The median ignores slips. The sums then give the precision that it lacks.
-	usual := median(ratios)
+	usual := series.Median(ratios)
 	var wheel, ground, clock float64
 	for _, s := range t.samples {
 		if s.GroundSpeed > slowest && !disagree(s.WheelSpeed/usual, s.GroundSpeed) {

@@ -13,6 +13,8 @@ const (
 	keptPasses = passesPerVehicle + 2
 	// MaxPerTile bounds what is kept of one vehicle in one tile, however many roads it holds.
 	MaxPerTile = 256
+	// Slots is how many topics a vehicle's experiences in one tile take turns on.
+	Slots = 16
 )
 
 // Superseded returns those of one vehicle's experiences in one tile that need not be kept,

@@ -2,7 +2,8 @@ package road
 
 import (
 	"math"
-	"slices"
+
+	"roadforce/mechanisms/series"
 )
 
 // spread estimates the standard deviation of values around 0, ignoring outliers. It spoils them.
@@ -11,14 +12,5 @@ func spread(values []float64) float64 {
 	for i, v := range values {
 		values[i] = math.Abs(v)
 	}
-	return median(values) / medianOfNormal
-}
-
-// median sorts values and returns the middle one, or 0 if there is none.
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return series.Median(values) / medianOfNormal
 }

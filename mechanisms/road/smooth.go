@@ -3,6 +3,8 @@ package road
 import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"roadforce/mechanisms/series"
 )
 
 // Bounds on the variance of the road's change from node to node, in (m/s²)².
@@ -80,7 +82,7 @@ func (f *fit) murk() float64 {
 	if len(known) < 2 {
 		return 1
 	}
-	gust := median(gusts)
+	gust := series.Median(gusts)
 	ratio := 16 * gust * gust / (stat.Variance(known, nil) + gust*gust/100)
 	return ratio * ratio
 }

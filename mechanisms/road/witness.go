@@ -3,6 +3,8 @@ package road
 import (
 	"iter"
 	"math"
+
+	"roadforce/mechanisms/series"
 )
 
 // witness is a pass as a fit sees it: with its unknowns, and what is known of its noise.
@@ -124,7 +126,7 @@ func (f *fit) measureGusts() {
 		}
 	}
 	// None outweighs the usual pass: it would pull the road to itself, and then seem better still.
-	usual := median(gusts)
+	usual := series.Median(gusts)
 	for _, w := range f.witnesses {
 		w.gust = max(w.gust, usual, calm)
 	}

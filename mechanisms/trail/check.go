@@ -27,7 +27,7 @@ func (t *Trail) checkFixes() error {
 		}
 		gap, moved := b.Time-a.Time, t.Odometer[i]-t.Odometer[last]
 		if a.HasFix && b.HasFix {
-			moved = max(moved, b.Fix.At.Distance(a.Fix.At)-t.reach())
+			moved = max(moved, b.Fix.At.Distance(a.Fix.At)-t.Reach())
 		}
 		if gap > longestGap && moved > blindest {
 			return &Flaw{a.Time, fmt.Sprintf("there is no usable fix for %.1f s, in which the vehicle moves %.0f m, and a route needs one every 3 s", gap, moved)}
@@ -92,7 +92,7 @@ func (t *Trail) checkForward() error {
 			at(marks, s-leg).Toward(at(marks, s)).Cos(at(marks, s).Toward(at(marks, s+leg))) < about
 	}
 	for i, s := range t.Odometer {
-		if math.Abs(t.speeds[i]) < slow && (doublesBack(t.Marks, s, 2*t.reach()) || doublesBack(t.pooled, s, max(2, t.reach()/2))) {
+		if math.Abs(t.speeds[i]) < slow && (doublesBack(t.Marks, s, 2*t.Reach()) || doublesBack(t.pooled, s, max(2, t.Reach()/2))) {
 			return &Flaw{t.drive[i].Time, "the vehicle reverses or turns on the spot, and a route only goes forward"}
 		}
 	}

@@ -51,7 +51,7 @@ func (t *Trail) Route(tolerance float64) ([]Waypoint, error) {
 // waypoints returns close points from the first fix to the last, with one stop line for each stop.
 func (t *Trail) waypoints() (points []Waypoint) {
 	scale, lastStop := t.WheelScale(), math.Inf(-1)
-	first, last := t.Marks[0].Odometer-t.reach(), t.Marks[len(t.Marks)-1].Odometer+t.reach()
+	first, last := t.Marks[0].Odometer-t.Reach(), t.Marks[len(t.Marks)-1].Odometer+t.Reach()
 	add := func(s, speed, time float64) { points = append(points, Waypoint{Mark{s, t.At(s)}, speed, time}) }
 	for from, i, moved := 0, 1, 0; i < len(t.drive); i++ {
 		s, now := t.Odometer[i], t.drive[i].Time
@@ -97,18 +97,18 @@ func (t *Trail) lap(points []Waypoint) []Waypoint {
 		gentle    = 0.5  // m/s² of braking, over the gap
 	)
 	start, end := points[0], points[len(points)-1]
-	onward := start.At.Toward(t.At(start.Odometer + 2*t.reach()))
+	onward := start.At.Toward(t.At(start.Odometer + 2*t.Reach()))
 	ahead := func(p geo.Point) float64 { return onward.Cos(start.At.Toward(p)) * start.At.Distance(p) }
 	if end.Odometer-start.Odometer < 2*widestGap || end.At.Distance(start.At) > widestGap ||
-		end.At.Distance(start.At.Move(onward, ahead(end.At))) > lane+t.reach() ||
-		t.At(end.Odometer-2*t.reach()).Toward(end.At).Cos(onward) < aligned ||
+		end.At.Distance(start.At.Move(onward, ahead(end.At))) > lane+t.Reach() ||
+		t.At(end.Odometer-2*t.Reach()).Toward(end.At).Cos(onward) < aligned ||
 		end.Speed == 0 && start.Speed > 0 { // the stop would be followed by a flying start
 		return nil
 	}
 	// What overlaps the start goes, and so does the last stop: it is the one that the drive began with.
 	n := len(points)
-	for p := end; p.Speed == 0 || ahead(p.At) > 0 || p.At.Distance(start.At) < t.reach(); p = points[n-1] {
-		if n--; n < 3 || end.Odometer-p.Odometer > 2*(widestGap+t.reach()) {
+	for p := end; p.Speed == 0 || ahead(p.At) > 0 || p.At.Distance(start.At) < t.Reach(); p = points[n-1] {
+		if n--; n < 3 || end.Odometer-p.Odometer > 2*(widestGap+t.Reach()) {
 			return nil
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/series"
 )
 
 // Mark is a place on a trail.
@@ -46,19 +47,19 @@ func New(drive []road.Observation) (*Trail, error) {
 			t.Accuracy += (o.Fix.Accuracy - t.Accuracy) / float64(len(fixes))
 		}
 	}
-	fixes = pool(fixes, t.reach()/4)
+	fixes = pool(fixes, t.Reach()/4)
 	t.pooled = fixes
 	if len(fixes) < 2*neighbours+1 {
 		return nil, errors.New("the vehicle hardly moved while it had a position")
 	}
 	for i := range fixes {
-		t.Marks = append(t.Marks, smooth(fixes, i, t.reach()))
+		t.Marks = append(t.Marks, smooth(fixes, i, t.Reach()))
 	}
 	return t, nil
 }
 
-// reach is the distance in metres over which the line's direction stands out from the fixes' error.
-func (t *Trail) reach() float64 { return max(1, 4*t.Accuracy) }
+// Reach is the distance in metres over which the line's direction stands out from the fixes' error.
+func (t *Trail) Reach() float64 { return max(1, 4*t.Accuracy) }
 
 // pool averages fixes that lie within a step of one another on the odometer.
 func pool(fixes []Mark, step float64) (pooled []Mark) {
@@ -112,7 +113,7 @@ func at(marks []Mark, odometer float64) geo.Point {
 func (t *Trail) WheelScale() float64 {
 	const chords = 20 // to a stretch, so that they follow its bends
 	first, last := t.Marks[0].Odometer, t.Marks[len(t.Marks)-1].Odometer
-	stretch := min(10*t.reach(), last-first)
+	stretch := min(10*t.Reach(), last-first)
 	var ratios []float64
 	for s := first; s == first || s+stretch <= last; s += stretch / 4 {
 		var length float64
@@ -121,6 +122,5 @@ func (t *Trail) WheelScale() float64 {
 		}
 		ratios = append(ratios, stretch/length)
 	}
-	sort.Float64s(ratios)
-	return ratios[len(ratios)/2]
+	return series.Median(ratios)
 }

@@ -77,11 +77,10 @@ func (d Drill) Readings() (readings []sensors.Reading) {
 // Logged returns readings as the mathematics gets them from a log: screened, and with each fix
 // on the tick at which it was true.
 func Logged(readings []sensors.Reading) []road.Observation {
-	screen := control.NewScreen(Usual().Rate, Usual().FixError)
+	observe := control.Observer(Usual().FixError)
 	drive := make([]road.Observation, len(readings))
 	for i, r := range readings {
-		screen.Apply(&r)
-		o := control.Observation(&r, vehicle.Nominal())
+		o := observe(r)
 		drive[i] = o
 		drive[i].HasFix = false
 		for j := i; o.HasFix && j >= 0; j-- {

@@ -57,11 +57,10 @@ func (s Scout) Experiences() (all []*road.Experience) {
 		}
 		all = append(all, experiences...)
 	}
-	screen := control.NewScreen(Usual().Rate, Usual().FixError)
+	observe := control.Observer(Usual().FixError)
 	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1, Dated: true})
 	for _, r := range s.Readings() {
-		screen.Apply(&r)
-		keep(recorder.Add(control.Observation(&r, vehicle.Nominal())))
+		keep(recorder.Add(observe(r)))
 	}
 	keep(recorder.Flush())
 	return all

@@ -82,9 +82,6 @@ func (l *Log) Digest() [32]byte { return l.digest }
 // Notes says what was inferred, in a line each that starts with the file's path.
 func (l *Log) Notes() []string { return slices.Clone(l.notes) }
 
-// Size is the file's length in bytes, which is what Options.Progress adds up to in one pass.
-func (l *Log) Size() int64 { return l.file.Size() }
-
 func (l *Log) notef(format string, args ...any) {
 	l.notes = append(l.notes, l.path+": "+fmt.Sprintf(format, args...))
 }

@@ -191,12 +191,13 @@ func TestDigestFollowsContentAndNotLayout(t *testing.T) {
 
 func TestProgressCountsEachPass(t *testing.T) {
 	var total int64
-	l, err := logs.Open(save(t, "\ufeff"+cruise().text()), logs.Options{Progress: func(n int64) { total += n }})
+	text := "\ufeff" + cruise().text()
+	l, err := logs.Open(save(t, text), logs.Options{Progress: func(n int64) { total += n }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if readings(t, l); total != 2*l.Size() {
-		t.Errorf("%d bytes in two passes over %d", total, l.Size())
+	if readings(t, l); total != 2*int64(len(text)) {
+		t.Errorf("%d bytes in two passes over %d", total, len(text))
 	}
 }
 

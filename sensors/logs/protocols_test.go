@@ -9,19 +9,8 @@ import (
 
 	"roadforce/sensors"
 	"roadforce/sensors/logs"
+	"roadforce/sensors/nmea/nmeatest"
 )
-
-// sentences gives each body its $, checksum and line end.
-func sentences(bodies ...string) (text string) {
-	for _, body := range bodies {
-		var sum byte
-		for _, c := range []byte(body) {
-			sum ^= c
-		}
-		text += fmt.Sprintf("$%s*%02X\r\n", body, sum)
-	}
-	return text
-}
 
 func gga(clock string) string { return "GPGGA," + clock + ",4830.0,N,00915.0,E,1,08,1.5,,,,,," }
 func rmc(clock string) string { return "GPRMC," + clock + ",A,4830.06,N,00915.0,E,36,90,010425,," }
@@ -35,11 +24,11 @@ const (
 func TestProtocolsArePrinted(t *testing.T) {
 	for name, c := range map[string]struct{ text, flags, want, note string }{
 		"a date that comes after midnight": {
-			"\xb5b\x00\x01" + sentences(gga("235959")) + "#\xb5" + sentences(rmc("000005")) + "$GPGGA,0\n$GP", "",
+			"\xb5b\x00\x01" + nmeatest.Sentences(gga("235959")) + "#\xb5" + nmeatest.Sentences(rmc("000005")) + "$GPGGA,0\n$GP", "",
 			withFix + "1743465599,48.5,9.25,,,,,3\n1743465605,48.501,9.25,18.52,,18.52,90,\n", "left out: 1",
 		},
-		"no date, and a logger's stamps": {"NMEA,17," + sentences(gga("000005")), "--unit speed=mph", plain + "5,48.5,9.25,,\n", "counts from midnight"},
-		"a table that holds sentences":   {"t,speed,raw\n0,1,\"" + strings.TrimSpace(sentences(gga("000005"))) + "\"\n", "", plain + "0,,,1,\n", ""},
+		"no date, and a logger's stamps": {"NMEA,17," + nmeatest.Sentences(gga("000005")), "--unit speed=mph", plain + "5,48.5,9.25,,\n", "counts from midnight"},
+		"a table that holds sentences":   {"t,speed,raw\n0,1,\"" + strings.TrimSpace(nmeatest.Sentences(gga("000005"))) + "\"\n", "", plain + "0,,,1,\n", ""},
 		"the pedal beats the plate":      {pedals, "", plain + "2,,,,0.4\n", "throttle is read from obd_pedal, not obd_throttle"},
 		"a chosen signal":                {pedals, "--column throttle=obd_throttle", plain + "1,,,,0.2\n", "obd_throttle on can0"},
 		"a rare pedal":                   {strings.Repeat("(0) can0 7E8#03411133\n", 20) + pedals, "", plain + strings.Repeat("0,,,,0.2\n", 20) + "1,,,,0.2\n", ""},
@@ -70,10 +59,10 @@ func TestProtocolsAreRefused(t *testing.T) {
 		fmt.Fprintf(&crowd, "(1) can%d 123#00\n", i)
 	}
 	for _, c := range []struct{ text, flags, want string }{
-		{sentences("GPRMC,000001,V,,,,,,,,,,N"), "", "log.csv: this is NMEA, but no RMC, GGA, GNS or GLL sentence has a fix"},
+		{nmeatest.Sentences("GPRMC,000001,V,,,,,,,,,,N"), "", "log.csv: this is NMEA, but no RMC, GGA, GNS or GLL sentence has a fix"},
 		{"$" + gga("000001") + "\n$GP", "", "1 sentences are damaged or have no checksum"},
-		{sentences(rmc("000009"), rmc("000010"), rmc("000007")), "", "log.csv:3: time runs backwards by 3 s from line 2; split the file here"},
-		{sentences(rmc("000009")), "--column time=x", "has no columns"},
+		{nmeatest.Sentences(rmc("000009"), rmc("000010"), rmc("000007")), "", "log.csv:3: time runs backwards by 3 s from line 2; split the file here"},
+		{nmeatest.Sentences(rmc("000009")), "--column time=x", "has no columns"},
 		{"  can0  7E8   [4]  03 41 0D 24\n", "", "has no time in seconds; record with candump -L"},
 		{pedals + "(3) can0 7E8#0G\n", "", `log.csv:3: "(3) can0 7E8#0G" is not a frame`},
 		{pedals + "(1) can0 7E8#03414966\n", "", "log.csv:3: time runs backwards by 1 s from line 2"},
@@ -89,7 +78,7 @@ func TestProtocolsAreRefused(t *testing.T) {
 }
 
 func TestAFixKeepsItsOwnSpeedAndCourse(t *testing.T) {
-	got := readings(t, open(t, sentences(rmc("000005"), gga("000005")), ""))[0].Fix
+	got := readings(t, open(t, nmeatest.Sentences(rmc("000005"), gga("000005")), ""))[0].Fix
 	if got.Time != 1743465605 || math.Abs(got.Speed.V-18.52) > 1e-9 || got.Course != sensors.Measured(90) || got.Accuracy != sensors.Measured(3) {
 		t.Errorf("%+v", got)
 	}
@@ -138,7 +127,7 @@ func TestSpeedsAndFixesOnRowsOfTheirOwn(t *testing.T) {
 // FuzzProtocols checks that what Open accepts can be read, in order of time.
 func FuzzProtocols(f *testing.F) {
 	f.Add(pedals + " (3.0)  can0  0CF00300   [8]  FF 00 FF FF FF FF FF FF\n(4) b 123##1AA\n")
-	f.Add(sentences(gga("235959"), rmc("000005")))
+	f.Add(nmeatest.Sentences(gga("235959"), rmc("000005")))
 	f.Fuzz(func(t *testing.T, text string) {
 		l, err := openFile(save(t, text), "")
 		if err != nil {
@@ -159,7 +148,7 @@ func BenchmarkProtocols(b *testing.B) {
 	for i := range 50_000 {
 		fmt.Fprintf(&frames, "(%.6f) can0 0CF00400#607D84%02X1400F084\n(%[1]f) can0 18FEDF00#82FFFFFF7D090201\n", 1.7e9+float64(i)/100, i%256)
 		clock := fmt.Sprintf("%02d%02d%02d", i/3600, i/60%60, i%60)
-		fixes.WriteString(sentences(rmc(clock), gga(clock)))
+		fixes.WriteString(nmeatest.Sentences(rmc(clock), gga(clock)))
 	}
 	for name, text := range map[string]string{"candump": frames.String(), "NMEA": fixes.String()} {
 		b.Run(name, func(b *testing.B) {

@@ -13,19 +13,8 @@ import (
 
 	"roadforce/sensors"
 	"roadforce/sensors/nmea"
+	"roadforce/sensors/nmea/nmeatest"
 )
-
-// sent gives each body its $, checksum and line end.
-func sent(bodies ...string) (text string) {
-	for _, body := range bodies {
-		var sum byte
-		for _, c := range []byte(body) {
-			sum ^= c
-		}
-		text += fmt.Sprintf("$%s*%02X\r\n", body, sum)
-	}
-	return text
-}
 
 func decode(chunks ...string) (fixes []nmea.Fix, damaged int) {
 	var d nmea.Decoder
@@ -63,33 +52,33 @@ func TestOneEpoch(t *testing.T) {
 		want    []nmea.Fix
 		damaged int
 	}{
-		"RMC":               {sent(rmc), fix(april+noon, 18.52, 92.4, -1), 0},
-		"RMC and GGA":       {sent(gga, rmc), fix(april+noon, 18.52, 92.4, 3), 0},
-		"RMC and GSA":       {sent(rmc, "GNGSA,A,3,04,05,,,,,,,,,,,2.5,1.3,2.1"), fix(april+noon, 18.52, 92.4, 2.6), 0},
-		"GST beats HDOP":    {sent(gga, "GPGST,120000.50,9,,,,0.1,0.7,4"), fix(noon, -1, -1, 0.5), 0},
-		"differential":      {sent(with(gga, "W,1", "W,2")), fix(noon, -1, -1, 1.5), 0},
-		"float RTK":         {sent(with(gga, "W,1", "W,5")), fix(noon, -1, -1, 0.45), 0},
-		"fixed RTK":         {sent(with(gga, "W,1", "W,4"), rmc), fix(april+noon, 18.52, 92.4, 0.03), 0},
-		"VTG and ZDA":       {sent(gga, "BDVTG,10.5,T,,M,,N,36,K,A", "GAZDA,120000.50,01,04,2025,,"), fix(april+noon, 10, 10.5, 3), 0},
-		"a stray VTG":       {sent(rmc, "GPVTG,10.5,T,,M,1,N,1.9,K,A"), fix(april+noon, 18.52, 92.4, -1), 0},
-		"GLL":               {sent("GLGLL,4830.0000,N,00915.0000,W,120000.50,A"), fix(noon, -1, -1, -1), 0},
-		"GNS":               {sent("GNGNS,120000.50,4830.0,N,00915.0,W,NDA,9,2,1,1,,", "GPGNS,120000.50,,,,,,5,,,,1,2"), fix(noon, -1, -1, 2), 0},
-		"no such date":      {sent(with(rmc, "010425", "310425")), fix(noon, 18.52, 92.4, -1), 0},
-		"a restart follows": {sent(gga, "GPGGA,,,,,,0,00,,,,,,,"), fix(noon, -1, -1, 3), 0},
-		"no line ends":      {"$GPGSV,1" + strings.TrimSpace(sent(gga)), fix(noon, -1, -1, 3), 1},
-		"void":              {sent(gga, with(rmc, ",A,", ",V,")), nil, 0},
-		"dead reckoning":    {sent(with(gga, "W,1", "W,6")), nil, 0},
-		"estimated":         {sent(with(rmc, ",,,A", ",,,E")), nil, 0},
-		"a maker's own":     {sent(with(rmc, "GNRMC", "PGRMC")), nil, 0},
-		"wrong checksum":    {with(sent(rmc), "4830", "4831"), nil, 1},
+		"RMC":               {nmeatest.Sentences(rmc), fix(april+noon, 18.52, 92.4, -1), 0},
+		"RMC and GGA":       {nmeatest.Sentences(gga, rmc), fix(april+noon, 18.52, 92.4, 3), 0},
+		"RMC and GSA":       {nmeatest.Sentences(rmc, "GNGSA,A,3,04,05,,,,,,,,,,,2.5,1.3,2.1"), fix(april+noon, 18.52, 92.4, 2.6), 0},
+		"GST beats HDOP":    {nmeatest.Sentences(gga, "GPGST,120000.50,9,,,,0.1,0.7,4"), fix(noon, -1, -1, 0.5), 0},
+		"differential":      {nmeatest.Sentences(with(gga, "W,1", "W,2")), fix(noon, -1, -1, 1.5), 0},
+		"float RTK":         {nmeatest.Sentences(with(gga, "W,1", "W,5")), fix(noon, -1, -1, 0.45), 0},
+		"fixed RTK":         {nmeatest.Sentences(with(gga, "W,1", "W,4"), rmc), fix(april+noon, 18.52, 92.4, 0.03), 0},
+		"VTG and ZDA":       {nmeatest.Sentences(gga, "BDVTG,10.5,T,,M,,N,36,K,A", "GAZDA,120000.50,01,04,2025,,"), fix(april+noon, 10, 10.5, 3), 0},
+		"a stray VTG":       {nmeatest.Sentences(rmc, "GPVTG,10.5,T,,M,1,N,1.9,K,A"), fix(april+noon, 18.52, 92.4, -1), 0},
+		"GLL":               {nmeatest.Sentences("GLGLL,4830.0000,N,00915.0000,W,120000.50,A"), fix(noon, -1, -1, -1), 0},
+		"GNS":               {nmeatest.Sentences("GNGNS,120000.50,4830.0,N,00915.0,W,NDA,9,2,1,1,,", "GPGNS,120000.50,,,,,,5,,,,1,2"), fix(noon, -1, -1, 2), 0},
+		"no such date":      {nmeatest.Sentences(with(rmc, "010425", "310425")), fix(noon, 18.52, 92.4, -1), 0},
+		"a restart follows": {nmeatest.Sentences(gga, "GPGGA,,,,,,0,00,,,,,,,"), fix(noon, -1, -1, 3), 0},
+		"no line ends":      {"$GPGSV,1" + strings.TrimSpace(nmeatest.Sentences(gga)), fix(noon, -1, -1, 3), 1},
+		"void":              {nmeatest.Sentences(gga, with(rmc, ",A,", ",V,")), nil, 0},
+		"dead reckoning":    {nmeatest.Sentences(with(gga, "W,1", "W,6")), nil, 0},
+		"estimated":         {nmeatest.Sentences(with(rmc, ",,,A", ",,,E")), nil, 0},
+		"a maker's own":     {nmeatest.Sentences(with(rmc, "GNRMC", "PGRMC")), nil, 0},
+		"wrong checksum":    {with(nmeatest.Sentences(rmc), "4830", "4831"), nil, 1},
 		"no checksum":       {"$" + rmc + "\r\n", nil, 1},
-		"too few fields":    {sent("GPRMC,120000,A,4830.0,N,00915.0,W"), nil, 1},
-		"off the globe":     {sent(with(rmc, "4830", "9130")), nil, 1},
-		"70 minutes":        {sent(with(rmc, "4830", "4870")), nil, 1},
-		"no hemisphere":     {sent(with(rmc, ",N,", ",,")), nil, 1},
-		"not a number":      {sent(with(rmc, "36.0", "NaN")), nil, 1},
-		"a leap second":     {sent(with(rmc, "120000", "235960")), nil, 1},
-		"too long":          {sent(rmc + strings.Repeat(",", nmea.MaxSentence)), nil, 1},
+		"too few fields":    {nmeatest.Sentences("GPRMC,120000,A,4830.0,N,00915.0,W"), nil, 1},
+		"off the globe":     {nmeatest.Sentences(with(rmc, "4830", "9130")), nil, 1},
+		"70 minutes":        {nmeatest.Sentences(with(rmc, "4830", "4870")), nil, 1},
+		"no hemisphere":     {nmeatest.Sentences(with(rmc, ",N,", ",,")), nil, 1},
+		"not a number":      {nmeatest.Sentences(with(rmc, "36.0", "NaN")), nil, 1},
+		"a leap second":     {nmeatest.Sentences(with(rmc, "120000", "235960")), nil, 1},
+		"too long":          {nmeatest.Sentences(rmc + strings.Repeat(",", nmea.MaxSentence)), nil, 1},
 	} {
 		got, damaged := decode(c.text)
 		if diff := cmp.Diff(c.want, got, near); diff != "" || damaged != c.damaged {
@@ -99,7 +88,7 @@ func TestOneEpoch(t *testing.T) {
 }
 
 func TestTheDateIsCarriedPastMidnightAndALostFix(t *testing.T) {
-	fixes, _ := decode(sent(
+	fixes, _ := decode(nmeatest.Sentences(
 		strings.Replace(rmc, "120000.50", "235959", 1),
 		"GPRMC,000000,V,,,,,,,060180,,,N",
 		strings.Replace(gga, "120000.50", "000001", 1),
@@ -111,9 +100,9 @@ func TestTheDateIsCarriedPastMidnightAndALostFix(t *testing.T) {
 
 func TestAFlushedEpochGivesNoSecondFix(t *testing.T) {
 	var d nmea.Decoder
-	d.Decode([]byte(sent(rmc)))
+	d.Decode([]byte(nmeatest.Sentences(rmc)))
 	_, first := d.Flush()
-	d.Decode([]byte(sent(gga)))
+	d.Decode([]byte(nmeatest.Sentences(gga)))
 	if _, second := d.Flush(); !first || second {
 		t.Errorf("first %t, second %t", first, second)
 	}
@@ -132,7 +121,7 @@ func TestFixesSurviveNoiseAndAnySplit(t *testing.T) {
 		for second := range rapid.IntRange(1, 8).Draw(t, "epochs") {
 			lat, lon := rapid.IntRange(-90*60_000, 90*60_000).Draw(t, "lat"), rapid.IntRange(-180*60_000, 180*60_000).Draw(t, "lon")
 			text += string(rapid.SliceOf(rapid.Byte()).Draw(t, "noise"))
-			text += sent(fmt.Sprintf("%sRMC,0000%02d,A,%s,%s,,,010425,,", rapid.StringMatching("[A-OQ-Z][A-Z]").Draw(t, "talker"), second, angle(lat, "N", "S"), angle(lon, "E", "W")))
+			text += nmeatest.Sentences(fmt.Sprintf("%sRMC,0000%02d,A,%s,%s,,,010425,,", rapid.StringMatching("[A-OQ-Z][A-Z]").Draw(t, "talker"), second, angle(lat, "N", "S"), angle(lon, "E", "W")))
 			want = append(want, nmea.Fix{Dated: true, Fix: sensors.Fix{Time: april + float64(second), Lat: float64(lat) / 60_000, Lon: float64(lon) / 60_000}})
 		}
 		cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
@@ -145,13 +134,13 @@ func TestFixesSurviveNoiseAndAnySplit(t *testing.T) {
 
 // FuzzDecoder also signs each line, since mutation alone hardly gets past a checksum.
 func FuzzDecoder(f *testing.F) {
-	f.Add(sent(rmc, gga))
+	f.Add(nmeatest.Sentences(rmc, gga))
 	f.Add(strings.Join([]string{
 		rmc, gga, "GPVTG,1,T,,M,2,N,3,K,A", "GPGST,120001,9,,,,1,7,4", "GPZDA,120001,01,04,2025,,",
 		"GPGLL,4830.0,N,00915.0,W,120001,A", "GNGNS,120002,4830.0,N,00915.0,W,RF,9,2,1,1,,", "GNGSA,A,3,,,,,,,,,,,,,2,1,2",
 	}, "\n"))
 	f.Fuzz(func(t *testing.T, text string) {
-		text += sent(strings.Split(text, "\n")...)
+		text += nmeatest.Sentences(strings.Split(text, "\n")...)
 		fixes, _ := decode(text)
 		for _, fix := range fixes {
 			sum := fix.Time + fix.Speed.V + fix.Accuracy.V
@@ -166,7 +155,7 @@ func FuzzDecoder(f *testing.F) {
 	})
 }
 
-var twoEpochs = []byte(sent(rmc, gga, strings.Replace(rmc, ".50", ".60", 1), strings.Replace(gga, ".50", ".60", 1)))
+var twoEpochs = []byte(nmeatest.Sentences(rmc, gga, strings.Replace(rmc, ".50", ".60", 1), strings.Replace(gga, ".50", ".60", 1)))
 
 func drain(d *nmea.Decoder) {
 	for rest := twoEpochs; len(rest) > 0; {

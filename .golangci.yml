@@ -18,6 +18,9 @@ linters:
     - unparam
     - usetesting
   settings:
+    exhaustive:
+      # Each table takes a few of the devices, and the config has refused the rest.
+      ignore-types: ^roadforce/config\.Device$
     misspell:
       locale: UK
       mode: restricted

@@ -5,6 +5,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"net"
 	"net/url"
@@ -22,8 +23,11 @@ type Config struct {
 	Fleet   *Fleet
 	Map     Map
 	Control Control
-	// Rig is nil unless a rig stands in for the hardware.
-	Rig *Rig
+	// Frame is nil unless there is a local frame.
+	Frame *Frame
+	// Hardware is nil if the file describes none, and Rig unless a rig stands in for it.
+	Hardware *Hardware
+	Rig      *Rig
 	// Record is nil unless ticks are to be recorded.
 	Record *Record
 
@@ -74,16 +78,19 @@ type Record struct {
 }
 
 // schema lists every table and its keys.
-var schema = map[string][]string{
-	"vehicle": append([]string{
-		"id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s",
-	}, engineKeys()...),
-	"fleet":   {"name", "broker"},
-	"map":     {"dir", "cell_m"},
-	"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
-	"rig":     {"socket"},
-	"record":  {"dir", "max_mb"},
-}
+var schema = func() map[string][]string {
+	tables := map[string][]string{
+		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s"),
+		"fleet":   {"name", "broker"},
+		"map":     {"dir", "cell_m"},
+		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
+		"frame":   {"name", "lat", "lon", "rotation_deg"},
+		"rig":     {"socket"},
+		"record":  {"dir", "max_mb"},
+	}
+	maps.Copy(tables, hardwareSchema)
+	return tables
+}()
 
 // Load reads the configuration at path, with its engine maps but without its route.
 func Load(path string) (*Config, error) {
@@ -97,6 +104,8 @@ func Load(path string) (*Config, error) {
 	c.Fleet = readFleet(doc.section("fleet"))
 	c.Map = readMap(doc.section("map"))
 	c.Rig = readRig(doc.section("rig"))
+	c.Frame = readFrame(doc.section("frame"))
+	c.Hardware = readHardware(doc, c)
 	c.Record = readRecord(doc.section("record"))
 	c.accelMap, c.brakeMap = doc.section("vehicle").text("accel_map", ""), doc.section("vehicle").text("brake_map", "")
 	if doc.err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
+	"roadforce/sensors/live"
 	"roadforce/sensors/table"
 )
 
@@ -24,36 +25,32 @@ const (
 	maxStandstill = 10 // m
 )
 
-// routeColumns are the latitude, the longitude and the speed, of which the last is optional.
-var routeColumns = [3]table.Quantity{
-	table.Latitude,
-	table.Longitude,
-	{Names: []string{"speed", "targetspeed", "velocity", "v"}, Units: table.SpeedUnits},
-}
-
 // Route reads the configured route, or returns nil if there is none. To be driven, a
 // route needs speeds.
 func (c *Config) Route() (*geo.Route, error) {
 	if c.Control.RoutePath == "" {
 		return nil, nil
 	}
-	route, err := loadRoute(c.Control.RoutePath, c.Control.Mode == Drive)
+	route, err := c.loadRoute(c.Control.RoutePath, c.Control.Mode == Drive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s:%d: route: %w", c.Path, c.lines.of("control", "route"), err)
 	}
 	return route, err
 }
 
-// LoadRoute reads a CSV file with the columns lat, lon and, unless it is only a path, speed.
-func LoadRoute(path string) (*geo.Route, error) { return loadRoute(path, false) }
+// LoadRoute reads a CSV file of places and, unless it is only a path, speeds.
+func (c *Config) LoadRoute(path string) (*geo.Route, error) { return c.loadRoute(path, false) }
 
-func loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
-	r, err := table.Open(path, table.Format{Known: knownRouteColumns, MaxBytes: maxRouteBytes})
+func (c *Config) loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
+	r, err := table.Open(path, table.Format{Known: c.knownRouteColumns, MaxBytes: maxRouteBytes})
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	f := routeFile{Reader: r}
+	f := routeFile{Reader: r, form: c.routeForm(r.Columns), frame: c.Frame}
+	if f.form == onTrack {
+		f.track = trackRoute{frame: c.Frame.Frame, length: c.Hardware.Position.Length}
+	}
 	if err := f.findColumns(); err != nil {
 		return nil, err
 	}
@@ -62,9 +59,9 @@ func loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
 			return nil, err
 		}
 	}
-	switch {
-	case r.Err() != nil:
-		return nil, r.Err()
+	switch err := cmp.Or(r.Err(), f.track.walk(f.addPoint)); {
+	case err != nil:
+		return nil, err
 	case f.speeds != nil && f.firstBlank > 0:
 		return nil, r.Errorf(f.firstBlank, "this point has no speed; give one for every point, or for none")
 	case f.speeds == nil && f.points != nil && needSpeeds:
@@ -81,18 +78,13 @@ func loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
 	return route, nil
 }
 
-func knownRouteColumns(columns []table.Column) (n int) {
-	for _, q := range routeColumns {
-		found, _ := q.Find(columns)
-		n += min(len(found), 1)
-	}
-	return n
-}
-
 // routeFile is a route as far as it has been read.
 type routeFile struct {
 	*table.Reader
-	columns []int // in the order of routeColumns
+	form    routeForm
+	frame   *Frame
+	track   trackRoute
+	columns []int // of the place, and then of the speed
 	scales  []float64
 
 	points     []geo.LatLon
@@ -105,15 +97,17 @@ type routeFile struct {
 }
 
 func (f *routeFile) findColumns() error {
-	for i, q := range routeColumns {
+	places := placeColumns[f.form]
+	for i, q := range append(slices.Clip(places), routeSpeed) {
 		found, tie := q.Find(f.Columns)
 		switch {
 		case tie:
 			return f.Errorf(f.HeaderLine, "both %s and %s could be the %s; remove one", f.Columns[found[0]], f.Columns[found[1]], q.Names[0])
-		case found == nil && i == len(routeColumns)-1:
+		case found == nil && i == len(places):
 			return nil
 		case found == nil:
-			return f.Errorf(f.HeaderLine, "no %s column among %s; a route starts with the header lat,lon,speed", q.Names[0], table.Titles(f.Columns))
+			return f.Errorf(f.HeaderLine, "no %s column among %s; a route starts with the header lat,lon,speed, or x,y,speed with a [frame], or distance,speed on a track",
+				q.Names[0], table.Titles(f.Columns))
 		}
 		unit, err := q.UnitOf(f.Columns[found[0]])
 		if err != nil {
@@ -125,7 +119,7 @@ func (f *routeFile) findColumns() error {
 }
 
 func (f *routeFile) addRow() error {
-	values := [3]float64{2: math.NaN()}
+	values := [3]float64{math.NaN(), math.NaN(), math.NaN()}
 	for i, column := range f.columns {
 		v, err := f.Number(column)
 		if err != nil {
@@ -133,18 +127,33 @@ func (f *routeFile) addRow() error {
 		}
 		values[i] = v * f.scales[i]
 	}
-	switch speed := values[2]; {
+	speed := values[len(placeColumns[f.form])]
+	switch {
 	case math.IsNaN(speed):
 		f.firstBlank = cmp.Or(f.firstBlank, f.Line())
 	case speed < 0 || speed > vehicle.MaxSpeed:
 		return f.Errorf(f.Line(), "the speed is %.6g m/s, and must be from 0 to %d", speed, vehicle.MaxSpeed)
-	default:
-		f.speeds = append(f.speeds, speed)
 	}
-	return f.addPoint(geo.LatLon{Lat: values[0], Lon: values[1]})
+	switch f.form {
+	case onTrack:
+		if err := f.track.add(values[0], speed); err != nil {
+			return f.Errorf(f.Line(), "%w", err)
+		}
+		return nil
+	case inFrame:
+		if !(math.Hypot(values[0], values[1]) <= live.Farthest) {
+			return f.Errorf(f.Line(), "this point needs both an x and a y, within %g km of the origin", live.Farthest/1000)
+		}
+		return f.addPoint(f.frame.At(values[0], values[1]), speed)
+	case onGlobe:
+	}
+	return f.addPoint(geo.LatLon{Lat: values[0], Lon: values[1]}, speed)
 }
 
-func (f *routeFile) addPoint(p geo.LatLon) error {
+func (f *routeFile) addPoint(p geo.LatLon, speed float64) error {
+	if !math.IsNaN(speed) {
+		f.speeds = append(f.speeds, speed)
+	}
 	last := p
 	if n := len(f.points); n > 0 {
 		last = f.points[n-1]

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,6 +65,14 @@ func (s section) number(key string, fallback, low, high float64) float64 {
 		s.fail(key, "%s is %g, and must be from %.6g to %.6g", key, v, low, high)
 	}
 	return v
+}
+
+func (s section) whole(key string, fallback, low, high int) int {
+	v := s.number(key, float64(fallback), float64(low), float64(high))
+	if v != math.Trunc(v) {
+		s.fail(key, "%s is %g, and must be a whole number", key, v)
+	}
+	return int(v)
 }
 
 func (s section) text(key, fallback string) string {

@@ -2,16 +2,16 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
 
 // suggestKey returns the end of a message about a key that is not among its table's.
 func suggestKey(key string, known []string) string {
-	for table, keys := range schema {
-		if slices.Contains(keys, key) {
-			return fmt.Sprintf("; it belongs under [%s]", table)
-		}
+	owners := slices.DeleteFunc(slices.Sorted(maps.Keys(schema)), func(table string) bool { return !slices.Contains(schema[table], key) })
+	if len(owners) > 0 {
+		return fmt.Sprintf("; it belongs under [%s]", strings.Join(owners, "] or ["))
 	}
 	return suggest(key, known)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"roadforce/config"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
 )
@@ -16,7 +15,8 @@ const routed = "route = 'r.csv'\n"
 
 func route(t *testing.T, text string) (*geo.Route, error) {
 	t.Helper()
-	return config.LoadRoute(mustLoad(t, least+"[control]\n"+routed, "r.csv", text).Control.RoutePath)
+	cfg := mustLoad(t, least+"[control]\n"+routed, "r.csv", text)
+	return cfg.LoadRoute(cfg.Control.RoutePath)
 }
 
 func TestRoutes(t *testing.T) {

@@ -2,10 +2,7 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 
 	"roadforce/mechanisms/vehicle"
 )
@@ -19,23 +16,13 @@ const (
 	leastAccel = 1e-3 // m/s²
 )
 
-// engines lists the keys that each engine needs, and those that it may also have.
-var engines = map[string]struct{ needs, takes []string }{
-	"curve":    {[]string{"max_drive_force_n"}, []string{"power_kw"}},
-	"geared":   {[]string{"max_drive_force_n", "torque_nm"}, []string{"power_kw"}},
-	"dc_motor": {[]string{"stall_force_n", "free_speed_m_s"}, []string{"max_drive_force_n", "regenerative"}},
-	"table":    {[]string{"accel_map", "brake_map"}, nil},
+var engines = variants{
+	"curve":    {"max_drive_force_n", "power_kw"},
+	"geared":   {"max_drive_force_n torque_nm", "power_kw"},
+	"dc_motor": {"stall_force_n free_speed_m_s", "max_drive_force_n regenerative"},
+	"table":    {"accel_map brake_map", ""},
 	// A power meter makes the data sheet needless, but not wrong.
-	"measured_power": {nil, []string{"max_drive_force_n", "power_kw", "torque_nm", "stall_force_n", "free_speed_m_s", "regenerative"}},
-}
-
-func engineKeys() []string {
-	var keys []string
-	for _, e := range engines {
-		keys = slices.Concat(keys, e.needs, e.takes)
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	"measured_power": {"", "max_drive_force_n power_kw torque_nm stall_force_n free_speed_m_s regenerative"},
 }
 
 func readVehicle(s section, mode Mode) vehicle.Spec {
@@ -91,14 +78,12 @@ func throttleRemedy(meterChosen bool) string {
 }
 
 func readEngine(s section, mass float64) vehicle.Engine {
-	kind := s.choice("engine", "curve", slices.Sorted(maps.Keys(engines))...)
-	checkEngineKeys(s, kind)
+	kind := s.choice("engine", "curve", engines.names()...)
+	engines.refuseOthers(s, "engine", kind)
 	if !s.has("engine") && !s.has("max_drive_force_n") {
 		kind = "measured_power"
 	}
-	for _, key := range engines[kind].needs {
-		s.need(key, fmt.Sprintf("for engine = %q", kind))
-	}
+	engines.require(s, "engine", kind)
 
 	// Every value is checked, even one that this engine has no use for.
 	force := func(key string, fallback float64) float64 {
@@ -130,21 +115,5 @@ func readEngine(s section, mass float64) vehicle.Engine {
 		}}
 	default:
 		return vehicle.Engine{Meter: &vehicle.Meter{}}
-	}
-}
-
-// checkEngineKeys refuses a key that the engine would silently ignore.
-func checkEngineKeys(s section, kind string) {
-	uses := func(kind, key string) bool {
-		return slices.Contains(engines[kind].needs, key) || slices.Contains(engines[kind].takes, key)
-	}
-	for _, key := range engineKeys() {
-		if !s.has(key) || uses(kind, key) {
-			continue
-		}
-		owners := slices.DeleteFunc(slices.Sorted(maps.Keys(engines)), func(other string) bool {
-			return other == "measured_power" || !uses(other, key)
-		})
-		s.fail(key, `%s means nothing to the engine %q; remove it, or set engine = "%s"`, key, kind, strings.Join(owners, `" or "`))
 	}
 }

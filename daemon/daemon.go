@@ -19,15 +19,16 @@ import (
 	"time"
 
 	"roadforce/config"
+	"roadforce/daemon/board"
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
 )
 
-// Run is the daemon. When ctx ends it makes the output safe, stores and publishes what it
+// Run is the daemon, on a board. When ctx ends it makes the output safe, stores and publishes what it
 // holds, and returns within 5 s.
-func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
-	if cfg.Rig == nil {
-		return fmt.Errorf("%s: nothing to read sensors from: add a [rig] table with a socket", cfg.Path)
+func Run(ctx context.Context, cfg *config.Config, b board.Board, log *slog.Logger) error {
+	if cfg.Rig == nil && cfg.Hardware == nil {
+		return fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
 	}
 	route, err := cfg.Route()
 	if err != nil {
@@ -37,6 +38,10 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	db, err := openStore(cfg.Map.Dir, faults)
 	if err != nil {
 		return err
+	}
+	var m *machine
+	if cfg.Hardware != nil {
+		m = openMachine(cfg, b)
 	}
 	log.Info("started", "vehicle", cfg.Vehicle.ID, "mode", cfg.Control.Mode)
 
@@ -55,12 +60,17 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	loop := newLoop(cfg, route)
 	learner := newLearner(cfg, route, loop, db, peers, faults)
 	learning.Go(learner.run)
-	learning.Go(newReporter(cfg, loop, peers, faults).run)
+	learning.Go(newReporter(cfg, loop, m, peers, faults).run)
 	if cfg.Record != nil {
 		learning.Go(startRecording(ctx, cfg, loop.recording.ticks, faults))
 	}
 
-	serveRig(ctx, cfg.Rig.Socket, loop, &learner.pace, faults)
+	var unsafe error
+	if m == nil {
+		serveRig(ctx, cfg.Rig.Socket, loop, &learner.pace, faults)
+	} else if err := m.serve(ctx, loop, faults); err != nil {
+		unsafe = fmt.Errorf("the outputs may not be safe: %w", err)
+	}
 
 	loop.close()
 	learning.Wait()
@@ -70,7 +80,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		log.Error("the map was not saved", "error", err)
 	}
 	log.Info("stopped")
-	return nil
+	return unsafe
 }
 
 func fleetOptions(cfg *config.Config, db *store.Store, log *slog.Logger) fleet.Options {

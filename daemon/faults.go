@@ -1,12 +1,14 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+
+	"roadforce/actuators"
+	"roadforce/daemon/hardware"
 )
 
 // fault is something wrong that an operator can put right. Codes are part of the MQTT interface.
@@ -25,17 +27,20 @@ const (
 	halted severity = "halted"
 )
 
-// Every fault that the daemon can report.
+// Every fault that the daemon can report, but for those of its parts.
 var (
 	rigDown      = fault{"rig_down", halted, "Start the rig, and check [rig] socket."}
 	badFrame     = fault{"bad_frame", degraded, "Send one JSON object a line, with a numeric t."}
 	armedAtStart = fault{"armed_at_start", halted, "Switch the arming input off, then on."}
-	guardTripped = fault{"guard_tripped", halted, "Find the cause in the log, then disarm and arm again."}
+	guardTripped = fault{"guard_tripped", halted, "Put the cause right, then disarm and arm again."}
+	overridden   = fault{"overridden", halted, "Let go of the controls, then disarm and arm again."}
 	noSpeed      = fault{"no_speed", halted, "Check the wheel sensor, then disarm and arm again."}
 	noPosition   = fault{"no_position", halted, "Wait for a fix, or check the receiver and its antenna."}
 	offRoute     = fault{"off_route", halted, "Disarm, put the vehicle on its route facing forward, and arm again."}
 	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
 
+	notRealTime    = fault{"not_real_time", degraded, hardware.RealTimeRemedy}
+	missedTicks    = fault{"missed_ticks", degraded, "Allow real-time priority, free some CPU, or lower [control] rate_hz."}
 	wheelDoubted   = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
 	fitFailed      = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
 	noEngine       = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
@@ -52,6 +57,26 @@ var (
 	recordBehind = fault{"record_behind", degraded, "Put [record] dir on a faster disk."}
 )
 
+// partFault is that of a sensor or an output, such as wheel_failed.
+func partFault(s hardware.Status) fault {
+	if s.Vital {
+		return fault{s.Name + "_failed", halted, s.Remedy}
+	}
+	return fault{s.Name + "_failed", degraded, s.Remedy}
+}
+
+// trips explains each cause for which the guard stops a vehicle.
+var trips = map[actuators.Cause]string{
+	actuators.BadInput:    "a frame could not be read, or the controller gave no number",
+	actuators.NoSpeed:     "nothing measured the speed",
+	actuators.NoTarget:    "the live target stopped coming",
+	actuators.LostSignal:  "the arming input, a pedal or the stick went silent",
+	actuators.Overspeed:   "the vehicle went well above its target",
+	actuators.Stalled:     "the control loop did not run for too long",
+	actuators.FailedWrite: "an output did not take its command",
+	actuators.Shutdown:    "the daemon is stopping",
+}
+
 // activeFault is a fault with its cause.
 type activeFault struct {
 	fault
@@ -62,19 +87,19 @@ type activeFault struct {
 type faults struct {
 	log    *slog.Logger
 	mu     sync.Mutex
-	active map[fault]string
+	active map[string]activeFault // by code
 }
 
-func newFaults(log *slog.Logger) *faults { return &faults{log: log, active: map[fault]string{}} }
+func newFaults(log *slog.Logger) *faults { return &faults{log: log, active: map[string]activeFault{}} }
 
 // set raises a fault with its cause, or clears it if there is none. It logs only changes.
 func (fs *faults) set(f fault, cause error) {
 	fs.mu.Lock()
-	_, was := fs.active[f]
+	_, was := fs.active[f.Code]
 	if cause == nil {
-		delete(fs.active, f)
+		delete(fs.active, f.Code)
 	} else {
-		fs.active[f] = cause.Error()
+		fs.active[f.Code] = activeFault{f, cause.Error()}
 	}
 	fs.mu.Unlock()
 
@@ -92,8 +117,8 @@ func (fs *faults) list() []activeFault {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	list := []activeFault{}
-	for _, f := range slices.SortedFunc(maps.Keys(fs.active), func(a, b fault) int { return cmp.Compare(a.Code, b.Code) }) {
-		list = append(list, activeFault{f, fs.active[f]})
+	for _, code := range slices.Sorted(maps.Keys(fs.active)) {
+		list = append(list, fs.active[code])
 	}
 	return list
 }

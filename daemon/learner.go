@@ -77,7 +77,9 @@ func (l *learner) run() {
 func (l *learner) learn(t *tick) {
 	if t.first {
 		l.endTrip()
-		l.recorder = road.NewRecorder(road.Trip{Name: rand.Text()[:13], Spec: l.cfg.Vehicle, Cell: l.cfg.Map.Cell, Dated: true})
+		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
+		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
+		l.recorder = road.NewRecorder(road.Trip{Name: name, Spec: l.cfg.Vehicle, Cell: l.cfg.Map.Cell})
 	}
 	l.status = t.status
 	l.handled++

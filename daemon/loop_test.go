@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"roadforce/actuators"
 	"roadforce/config"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -34,7 +35,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 		reading := trip.Sense()
 		reading.Armed = len(r.readings) > 20
 		r.readings = append(r.readings, reading)
-		if command := r.step(reading); command.Driving {
+		if command := r.step(reading, actuators.NoCause); command.Driving {
 			trip.Step(command.Throttle)
 		} else {
 			trip.Step(sim.Parked)
@@ -48,7 +49,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 
 // tick plays the next reading, and empties the queues as their readers would.
 func (r *rehearsal) tick() {
-	r.step(r.readings[r.next])
+	r.step(r.readings[r.next], actuators.NoCause)
 	r.next = (r.next + 1) % len(r.readings)
 	for len(r.learning.ticks) > 0 {
 		<-r.learning.ticks

@@ -29,6 +29,7 @@ type stateMessage struct {
 	Target   *float64 `json:"target_speed"`
 	Throttle *float64 `json:"throttle"`
 	Command  *float64 `json:"command"`
+	Advice   *float64 `json:"advice"`
 
 	Parts struct {
 		Aim      *float64 `json:"aim"`
@@ -48,9 +49,9 @@ type stateMessage struct {
 func newStateMessage(t *tick) stateMessage {
 	s := &t.status
 	m := stateMessage{
-		Time: t.reading.Time, Phase: s.Phase, Reason: s.Reason,
+		Time: t.reading.Time + t.reading.Epoch.Or(0), Phase: s.Phase, Reason: s.Reason,
 		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.reading.Throttle.Or(math.NaN()), 4),
-		Calibration: s.Calibration.Rounded(),
+		Advice: rounded(s.Advice, 4), Calibration: s.Calibration.Rounded(),
 	}
 	if s.HasPose {
 		at := s.Pose.At.LatLon()
@@ -61,6 +62,8 @@ func newStateMessage(t *tick) stateMessage {
 	}
 	if t.command.Driving {
 		m.Command = rounded(t.command.Throttle, 4)
+	}
+	if t.guard == actuators.Armed || m.Advice != nil {
 		m.Parts.Aim, m.Parts.Map = rounded(s.Parts.Aim, 3), rounded(s.Parts.Map, 3)
 		m.Parts.Drag, m.Parts.Feedback = rounded(s.Parts.Drag, 3), rounded(s.Parts.Feedback, 3)
 	}

@@ -51,7 +51,7 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 	}
 	// A trip is named by its content, so that the same log is always the same trip.
 	identity := log.Identity()
-	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell, Dated: log.Dated()}
+	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell}
 	return &Replay{log: log, trip: trip, accuracy: accuracy, notes: notes}, nil
 }
 

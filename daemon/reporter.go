@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"roadforce/actuators"
@@ -18,19 +19,19 @@ const healthEvery = 250 * time.Millisecond
 // reporter publishes the vehicle's state and health. It has a goroutine of its own, so that
 // what an operator sees does not wait for a fit.
 type reporter struct {
-	cfg    *config.Config
-	loop   *loop
-	peers  exchange
-	faults *faults
+	cfg     *config.Config
+	loop    *loop
+	machine *machine // nil on a rig
+	peers   exchange
+	faults  *faults
 
-	last       tick
-	health     []byte
-	dropped    uint64
-	unrecorded uint64
+	last                        tick
+	health                      []byte
+	dropped, unrecorded, missed tally
 }
 
-func newReporter(cfg *config.Config, l *loop, peers exchange, faults *faults) *reporter {
-	return &reporter{cfg: cfg, loop: l, peers: peers, faults: faults, last: tick{guard: actuators.Disarmed}}
+func newReporter(cfg *config.Config, l *loop, m *machine, peers exchange, faults *faults) *reporter {
+	return &reporter{cfg: cfg, loop: l, machine: m, peers: peers, faults: faults, last: tick{guard: actuators.Disarmed}}
 }
 
 // run returns once the loop is closed.
@@ -78,9 +79,11 @@ func (r *reporter) diagnose() {
 		r.faults.set(f, cause)
 	}
 	t, s := &r.last, &r.last.status
-	when(armedAtStart, t.guard == actuators.Locked, "the arming input has been on since the start")
-	when(guardTripped, t.guard == actuators.Tripped, "a frame could not be read, or the controller gave no number")
-	when(noSpeed, s.Reason == control.NoSpeed, "neither the wheels nor the fixes gave a speed")
+	when(armedAtStart, t.guard == actuators.Locked, "the arming input has not been seen off since the start, or since it was last silent")
+	cause := actuators.Cause(s.Reason)
+	when(guardTripped, t.guard == actuators.Tripped, string(cause)+": "+trips[cause])
+	when(overridden, t.guard == actuators.Overridden, "the driver moved a pedal or the stick")
+	when(noSpeed, cause == actuators.NoSpeed, "neither the wheels nor the fixes gave a speed")
 	when(noPosition, s.Reason == control.NoPosition, "there has been no usable fix")
 	when(offRoute, s.Reason == control.OffRoute, "the vehicle is beside its route, or facing the wrong way")
 	when(noTarget, s.Reason == control.NoTarget, "there is no route and no live target")
@@ -94,11 +97,31 @@ func (r *reporter) diagnose() {
 	r.faults.set(noEngine, unmodelled)
 	r.faults.set(brokerDown, r.peers.Status().Err)
 
-	dropped := r.loop.learning.dropped.Load()
-	when(learnerBehind, dropped > r.dropped, fmt.Sprintf("%d ticks were not learnt from", dropped))
-	r.dropped = dropped
+	r.faults.set(learnerBehind, r.dropped.rising(&r.loop.learning.dropped, "ticks were not learnt from"))
+	r.faults.set(recordBehind, r.unrecorded.rising(&r.loop.recording.dropped, "ticks were not recorded"))
+	if r.machine != nil {
+		r.faults.set(missedTicks, r.missed.rising(&r.machine.beat.Missed, "ticks were missed"))
+		for _, part := range r.machine.Status() {
+			r.faults.set(partFault(part), part.Err)
+		}
+	}
+}
 
-	unrecorded := r.loop.recording.dropped.Load()
-	when(recordBehind, unrecorded > r.unrecorded, fmt.Sprintf("%d ticks were not recorded", unrecorded))
-	r.unrecorded = unrecorded
+// tally watches a count of mishaps.
+type tally struct {
+	count uint64
+	rose  time.Time
+}
+
+// rising returns an error while the count has risen lately, which is long enough to be seen and
+// to be logged once.
+func (t *tally) rising(count *atomic.Uint64, what string) error {
+	const lately = 5 * time.Second
+	if n := count.Load(); n > t.count {
+		t.count, t.rose = n, time.Now()
+	}
+	if time.Since(t.rose) > lately {
+		return nil
+	}
+	return fmt.Errorf("%d %s", t.count, what)
 }

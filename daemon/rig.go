@@ -46,7 +46,7 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 		switch r, err := link.Read(); {
 		case errors.Is(err, riglink.ErrFrame):
 			faults.set(badFrame, err)
-			command, answer.Error, doubted = l.abort(), err.Error(), true
+			command, answer.Error, doubted = l.abort(actuators.BadInput), err.Error(), true
 		case errors.Is(err, io.EOF):
 			return errors.New("the rig hung up")
 		case err != nil:
@@ -56,12 +56,12 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 				doubted = false
 				faults.set(badFrame, nil)
 			}
-			command = l.step(r)
+			command = l.step(r, actuators.NoCause)
 			p.await(ctx, l, !r.Armed)
 		}
 		stopping := ctx.Err() != nil
 		if stopping {
-			command = l.abort()
+			command = l.abort(actuators.Shutdown)
 		}
 		if command.Driving {
 			answer.Throttle = &command.Throttle

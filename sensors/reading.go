@@ -1,5 +1,5 @@
-// Package sensors defines what a vehicle can measure. Hardware, the rig link and
-// replayed logs all produce the same Reading; each has a package below this one.
+// Package sensors defines what a vehicle can measure. Hardware, the rig link and replayed logs
+// all produce the same Reading; each device and each format has a package below this one.
 package sensors
 
 // Value is a measurement that may be absent. The zero Value is absent.
@@ -10,6 +10,14 @@ type Value struct {
 
 // Measured returns a known Value.
 func Measured(v float64) Value { return Value{V: v, Known: true} }
+
+// Optional returns the Value of a field that JSON may have left out.
+func Optional(field *float64) Value {
+	if field == nil {
+		return Value{}
+	}
+	return Measured(*field)
+}
 
 // Or returns the measurement, or fallback if there is none.
 func (v Value) Or(fallback float64) float64 {
@@ -22,15 +30,21 @@ func (v Value) Or(fallback float64) float64 {
 // Reading is everything that the vehicle sensed in one tick. It holds no pointers,
 // so it can cross a queue without allocating.
 type Reading struct {
-	// Time is in seconds: Unix time, except in a log that counts from its own start.
+	// Time is in seconds, on the source's own clock.
 	Time float64
-	// Armed is the state of the arming input.
-	Armed bool
+	// Epoch is the Unix time at which that clock read 0, if the source knows the date.
+	Epoch Value
+	// Armed is the state of the arming input, unless ArmSilent says that it cannot be read.
+	Armed, ArmSilent bool
+	// Driver is what a person asks for with pedals or a stick, from -1 to 1.
+	Driver float64
 	// Go releases a vehicle that waits at a stop line.
 	Go bool
 
 	// WheelSpeed is in m/s, negative in reverse, and may be a few percent off scale.
 	WheelSpeed Value
+	// WheelAge is how many seconds ago that was true: a speed from pulses is a mean between them.
+	WheelAge float64
 	// Throttle is the command that was in force since the previous reading, whoever
 	// gave it: -1 is full brake and 1 is full drive.
 	Throttle Value

@@ -30,9 +30,9 @@ func TestImportRules(t *testing.T) {
 		"mechanisms": {"mechanisms"},
 		"sensors":    {"sensors"},
 		"actuators":  {"actuators"},
-		"config":     {"mechanisms", "sensors"},
+		"config":     {"mechanisms", "sensors", "actuators"},
 		"daemon":     {"mechanisms", "sensors", "actuators", "config", "daemon"},
-		"rig":        {"mechanisms", "sensors", "config", "daemon", "rig"},
+		"rig":        {"mechanisms", "sensors", "actuators", "config", "daemon", "rig"},
 		"cmd":        {"mechanisms", "sensors", "actuators", "config", "daemon", "rig"},
 	}
 	confined := map[string][]string{
@@ -40,6 +40,9 @@ func TestImportRules(t *testing.T) {
 		"github.com/eclipse/paho": {"daemon/fleet", "rig/broker/brokertest"},
 		"github.com/nats-io":      {"rig/broker"},
 		"gonum.org/v1/plot":       {"rig/demo"},
+		"periph.io/x/host":        {"daemon/board"},
+		"go.bug.st/serial":        {"daemon/board"},
+		"github.com/warthog618":   {"daemon/board"},
 		"github.com/spf13":        {"cmd/roadforce"},
 	}
 	// The mathematics has no clock, socket, file, log line, lock or chance.

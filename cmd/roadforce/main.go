@@ -11,18 +11,20 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"roadforce/daemon/board"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := newRoot().ExecuteContext(ctx); err != nil {
+	if err := newRoot(board.Local{}).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "roadforce:", err)
 		os.Exit(1)
 	}
 }
 
-func newRoot() *cobra.Command {
+func newRoot(b board.Board) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "roadforce",
 		Short: "Speed control from a map of road force that a fleet shares",
@@ -34,7 +36,7 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
+	root.AddCommand(newRun(b), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
 	return root
 }
 

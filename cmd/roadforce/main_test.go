@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"flag"
 	"math"
 	"os"
 	"os/exec"
@@ -18,6 +19,10 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asBinary) != "" {
 		main()
 		return
+	}
+	// Those on a test bed run in real time, and mostly wait.
+	if err := flag.Set("test.parallel", "10"); err != nil {
+		panic(err)
 	}
 	m.Run()
 }

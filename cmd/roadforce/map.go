@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"roadforce/config"
 	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
@@ -39,7 +38,7 @@ road adds to forward acceleration, so it is negative uphill. Unknown values are 
 		if err != nil {
 			return err
 		}
-		route, err := config.LoadRoute(args[0])
+		route, err := cfg.LoadRoute(args[0])
 		if err != nil {
 			return err
 		}

@@ -4,9 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"roadforce/daemon"
+	"roadforce/daemon/board"
 )
 
-func newRun() *cobra.Command {
+func newRun(b board.Board) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run --config FILE",
 		Short: "Run the daemon",
@@ -20,7 +21,7 @@ mode = "drive" and the arming input goes from off to on.`,
 		if err != nil {
 			return err
 		}
-		return daemon.Run(cmd.Context(), cfg, logger(cmd))
+		return daemon.Run(cmd.Context(), cfg, b, logger(cmd))
 	}
 	return cmd
 }

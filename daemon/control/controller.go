@@ -51,7 +51,7 @@ type Controller struct {
 	journey   journey // its plan is nil when following the live target
 
 	speedTime float64 // when the speed was last measured
-	fault     Reason  // a reason to stop that lasts until disengaged
+	offRoute  bool    // it lasts until disengaged
 	status    Status
 }
 
@@ -78,8 +78,8 @@ func (c *Controller) UseMap(profile *road.Profile) {
 	c.locator.follow(profile, &c.estimator, c.status.Pose.Accuracy)
 }
 
-// Step takes the next reading, and removes from it whatever is not to be believed. While engaged
-// is false someone else drives, and the controller only keeps its estimate.
+// Step takes the next reading, removes from it whatever is not to be believed, and brings its wheel
+// speed up to date. While engaged is false someone else drives, and the controller only advises.
 func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 	stamp, fixStamp := r.Time, r.Fix.Time
 	c.estimate(r)
@@ -90,24 +90,34 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 	c.tracker.adapt(&e.noise, e.last.Known(), f.speed > 0)
 	s.Reason = c.reasonToStop(r, &f, engaged)
 	// The hold must be on by the time that the vehicle would start to roll back.
-	s.Phase = s.Phase.next(engaged, s.Reason, e.resting || f.speed < c.stoppingRate()/c.tracker.steady)
+	slow := e.resting || f.speed < c.stoppingRate()/c.tracker.steady
+	s.Phase = s.Phase.next(engaged, s.Reason, slow)
 	s.Target = c.targetNow()
 
-	switch s.Phase {
-	case Idle:
-		s.Reason, s.Parts, s.Throttle = NoReason, Parts{}, 0
+	s.Parts, s.Throttle, s.Advice = Parts{}, 0, math.NaN()
+	if engaged {
+		s.Parts, s.Throttle = c.command(&f, s.Phase)
 		return *s
-	case Driving:
-		s.Parts = c.drive(f)
-	case Stopping:
-		s.Parts = c.tracker.brake(f, c.stoppingRate())
-	case Holding:
-		s.Parts = c.hold(&f)
 	}
-	if s.Throttle = c.tracker.throttle(&f, s.Parts.sum()); s.Phase == Holding {
-		s.Throttle = min(s.Throttle, 0)
+	if !math.IsNaN(s.Target) && !s.Blind {
+		s.Parts, s.Advice = c.command(&f, Idle.next(true, s.Reason, slow))
 	}
+	s.Reason = NoReason
 	return *s
+}
+
+// command returns the throttle for a phase other than Idle.
+func (c *Controller) command(f *forecast, phase Phase) (p Parts, throttle float64) {
+	switch phase {
+	case Driving:
+		p = c.drive(*f)
+	case Stopping:
+		p = c.tracker.brake(*f, c.stoppingRate())
+	case Holding, Idle:
+		p = c.hold(f)
+		return p, min(0, c.tracker.throttle(f, p.sum()))
+	}
+	return p, c.tracker.throttle(f, p.sum())
 }
 
 // estimate brings all that the controller knows up to a reading, which it moves to its own clock.
@@ -135,6 +145,7 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	if r.WheelSpeed.Known || (r.HasFix && r.Fix.Speed.Known) {
 		c.speedTime = r.Time
 	}
+	s.Blind = r.Time-c.speedTime >= speedLife
 	if s.Pose, s.HasPose = c.screen.Pose(); r.HasFix {
 		c.locator.sight(s.Pose, r.Fix.Time, e)
 	}
@@ -150,19 +161,17 @@ func (c *Controller) reasonToStop(r *sensors.Reading, f *forecast, engaged bool)
 	routed := c.journey.plan != nil
 	switch {
 	case !engaged:
-		if c.fault == OffRoute {
+		if c.offRoute {
 			c.screen.forgetHeading() // someone is about to put the vehicle right
 		}
-		c.fault = NoReason
-	case c.clock.now-c.speedTime >= speedLife:
-		c.fault = NoSpeed
+		c.offRoute = false
 	case routed && c.status.HasPose && !c.locator.located:
-		c.fault = OffRoute
+		c.offRoute = true
 	}
 
 	switch {
-	case c.fault != NoReason:
-		return c.fault
+	case c.offRoute:
+		return OffRoute
 	case routed:
 		return c.reasonOnRoute(r, f, engaged)
 	case !c.target.live:

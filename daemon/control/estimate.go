@@ -122,6 +122,9 @@ func (e *estimator) step(r *sensors.Reading, throttle float64) {
 	e.now = r.Time
 
 	if r.WheelSpeed.Known && !e.resting {
+		if r.WheelAge > 0 {
+			r.WheelSpeed.V, r.WheelAge = r.WheelSpeed.V+e.gained.Last()-e.gained.At(r.Time-r.WheelAge), 0
+		}
 		miss := r.WheelSpeed.V - e.x[wheelScale]*e.x[speed]
 		h := vector{speed: e.x[wheelScale], wheelScale: e.x[speed]}
 		e.noise.observe(r.WheelSpeed.V, e.update(&h, miss, e.noise.wheelVariance, 5), dt, e.last.Known())

@@ -14,7 +14,7 @@ func Observation(r *sensors.Reading, c vehicle.Calibration) road.Observation {
 	unknown := math.NaN()
 	throttle := max(-1, min(1, r.Throttle.Or(unknown)))
 	o := road.Observation{
-		Time: r.Time, WheelSpeed: r.WheelSpeed.Or(unknown),
+		Time: r.Time, Epoch: r.Epoch.Or(unknown), WheelSpeed: r.WheelSpeed.Or(unknown),
 		Throttle: max(throttle, 0), Brake: max(-throttle, 0),
 		RPM: r.RPM.Or(unknown), Power: r.Power.Or(unknown),
 		Calibration: c, HasFix: r.HasFix,

@@ -182,15 +182,18 @@ func TestWaitsForItsFirstFix(t *testing.T) {
 	d.halts(t, control.RouteEnd)
 }
 
-func TestStopsWithNoSpeedLeft(t *testing.T) {
+func TestSaysWhenNoSpeedIsLeft(t *testing.T) {
 	d := newDrive(straight(500, 5), sim.Exact(sim.Cart())).arm()
 	d.to(t, 50)
 	d.tamper = func(r *sensors.Reading) { r.WheelSpeed = sensors.Value{} }
 	below(t, "error on the fixes alone", worst(d.during(20)), 0.25)
 	d.tamper = func(r *sensors.Reading) { r.WheelSpeed, r.HasFix = sensors.Value{}, false }
-	from := d.Along
-	d.halts(t, control.NoSpeed)
-	below(t, "stopping distance", d.Along-from, 18)
+	if d.during(1.3); d.status.Blind {
+		t.Error("blind after a gap that a slow receiver leaves")
+	}
+	if d.during(0.3); !d.status.Blind {
+		t.Error("not blind")
+	}
 }
 
 func TestKeepsToItsLimits(t *testing.T) {

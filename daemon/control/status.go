@@ -29,7 +29,6 @@ const (
 	NoPosition Reason = "no_position" // until the first fix
 	NoTarget   Reason = "no_target"   // no route, and no live target
 	OffRoute   Reason = "off_route"   // beside the route, or facing the wrong way
-	NoSpeed    Reason = "no_speed"    // neither the wheels nor the fixes give a speed
 )
 
 // next is the whole state machine.
@@ -52,11 +51,16 @@ type Status struct {
 	Reason Reason
 	// Throttle is the command, unless the phase is Idle.
 	Throttle float64
-	Parts    Parts
+	// Advice is the command that an Idle controller would give. It is NaN in any other phase,
+	// and where there is no target.
+	Advice float64
+	Parts  Parts
 
 	Speed  float64 // m/s
 	Target float64 // m/s; NaN if there is none
 
+	// Blind says that nothing has measured the speed lately, so the vehicle must not be driven.
+	Blind bool
 	// WheelDoubted says that the wheel sensor seems dead, so the speed is from the fixes.
 	WheelDoubted bool
 

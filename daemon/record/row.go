@@ -21,7 +21,7 @@ type Tick struct {
 // ignores, so a row that is cut short either lacks fields or has lost nothing that counts.
 const header = "t_s,signed_throttle_fraction,lat_deg,lon_deg,accuracy_m,fix_speed_m_s,fix_course_deg," +
 	"speed_m_s,rpm,power_w,armed,go,live_target_m_s,estimate_m_s,target_m_s," +
-	"command,aim_m_s2,map_m_s2,drag_m_s2,feedback_m_s2,guard,phase,reason\n"
+	"command,aim_m_s2,map_m_s2,drag_m_s2,feedback_m_s2,guard,phase,reason,advice\n"
 
 // longestRow is more bytes than a row can take.
 const longestRow = 1024
@@ -64,21 +64,16 @@ func (r *row) append(line []byte) []byte {
 	number(ticked, in.WheelSpeed.Or(unknown), 4)
 	number(ticked, in.RPM.Or(unknown), 0)
 	number(ticked, in.Power.Or(unknown), 2)
-	number(ticked, bit(in.Armed), 0)
-	number(ticked, bit(in.Go), 0)
+	number(ticked, actuators.Bit(in.Armed), 0)
+	number(ticked, actuators.Bit(in.Go), 0)
 	number(ticked, in.TargetSpeed.Or(unknown), 3)
 	number(ticked, s.Speed, 3)
 	number(ticked, s.Target, 3)
 	number(t.Command.Driving, t.Command.Throttle, 4)
 	for _, part := range [...]float64{s.Parts.Aim, s.Parts.Map, s.Parts.Drag, s.Parts.Feedback} {
-		number(t.Guard == actuators.Armed, part, 3)
+		number(ticked && (t.Guard == actuators.Armed || !math.IsNaN(s.Advice)), part, 3)
 	}
-	return append(line, string(t.Guard)+","+string(s.Phase)+","+string(s.Reason)+"\n"...)
-}
-
-func bit(on bool) float64 {
-	if on {
-		return 1
-	}
-	return 0
+	line = append(line, string(t.Guard)+","+string(s.Phase)+","+string(s.Reason)+","...)
+	number(ticked, s.Advice, 4)
+	return append(line[:len(line)-1], '\n')
 }

@@ -49,6 +49,7 @@ func (w *Writer) Err() error { return w.err }
 // Add records a tick. Its fix goes in at the time when it was true.
 func (w *Writer) Add(t Tick) {
 	r := &t.Reading
+	r.Time, r.Fix.Time = r.Time+r.Epoch.Or(0), r.Fix.Time+r.Epoch.Or(0)
 	if step := r.Time - w.now; step < 0 || step > longestPause {
 		w.Cut()
 	}

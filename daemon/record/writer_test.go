@@ -96,7 +96,7 @@ func TestARecordingReadsBackAsItWasSensedEvenIfCut(t *testing.T) {
 
 		text, err := os.ReadFile(path)
 		must(rt, err)
-		if !strings.HasSuffix(string(text), ",0.25,1,2,3,4,armed,stopping,off_route\n") {
+		if !strings.HasSuffix(string(text), ",0.25,1,2,3,4,armed,stopping,off_route,0\n") {
 			rt.Fatalf("it ends in %q", text[len(text)-100:])
 		}
 		// A power cut leaves any length, and on some file systems zeros after it.

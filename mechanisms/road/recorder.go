@@ -25,8 +25,6 @@ type Trip struct {
 	Spec     vehicle.Spec
 	// Cell is the finest detail worth keeping, in metres.
 	Cell float64
-	// Dated says that the observations' times are Unix time.
-	Dated bool
 }
 
 // Recorder cuts one trip into experiences. What it returns depends on nothing but what it
@@ -120,8 +118,8 @@ func (r *Recorder) cut() {
 
 	start := open[0].Time - open[0].duration
 	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part, Revision: r.trip.Revision}
-	if r.trip.Dated {
-		header.Start = max(0, math.Round(start*1e3)/1e3)
+	if epoch := r.sampler.last.Epoch; !math.IsNaN(epoch) {
+		header.Start = max(0, math.Round((epoch+start)*1e3)/1e3)
 	}
 	samples := make([]Sample, len(open))
 	for i, p := range open {

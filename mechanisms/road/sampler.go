@@ -11,6 +11,7 @@ import (
 // Observation is what a vehicle knew in one tick. Unknown values are NaN.
 type Observation struct {
 	Time       float64
+	Epoch      float64 // the Unix time at which Time was 0
 	WheelSpeed float64 // at Time
 	// Throttle and Brake, each from 0 to 1, were in force since the previous tick.
 	Throttle, Brake float64

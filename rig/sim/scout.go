@@ -58,7 +58,7 @@ func (s Scout) Experiences() (all []*road.Experience) {
 		all = append(all, experiences...)
 	}
 	observe := control.Observer(Usual().FixError)
-	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1, Dated: true})
+	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1})
 	for _, r := range s.Readings() {
 		keep(recorder.Add(observe(r)))
 	}

@@ -37,6 +37,11 @@ type Trip struct {
 	// Effort is the acceleration that the engine and the brake deliver.
 	Effort float64
 
+	// Push is an outside force and Friction an outside brake, in m/s².
+	Push, Friction float64
+	// Reversing makes the brake a backward thrust, as a motor in reverse is.
+	Reversing bool
+
 	rng       *rand.Rand
 	ticks     int
 	throttle  float64
@@ -76,7 +81,7 @@ func (t *Trip) operating() vehicle.Operating {
 // Sense returns this tick's reading, disarmed.
 func (t *Trip) Sense() sensors.Reading {
 	c := &t.Conditions
-	r := sensors.Reading{Time: t.Time, Throttle: sensors.Measured(t.throttle), WheelSpeed: sensors.Measured(0)}
+	r := sensors.Reading{Time: t.Time, Epoch: sensors.Measured(0), Throttle: sensors.Measured(t.throttle), WheelSpeed: sensors.Measured(0)}
 	if t.Speed != 0 {
 		r.WheelSpeed.V = t.Speed*t.Machine.Truth.WheelScale + c.WheelNoise*t.rng.NormFloat64()
 	}
@@ -129,8 +134,12 @@ func (t *Trip) Step(throttle float64) {
 		// An engine's drag, like the brake and the surface, can stop a vehicle but not move it.
 		grade, rolling := t.Course.At(t.Along)
 		engine := m.Truth.DriveGain * t.drive
-		t.Speed += dt * (max(engine, 0) - vehicle.Gravity*grade + t.gust - m.Spec.Drag(t.Speed))
-		grip := dt * (m.Truth.BrakeGain*t.brake + max(-engine, 0) + vehicle.Gravity*rolling)
+		push, brake := t.Push, m.Truth.BrakeGain*t.brake
+		if t.Reversing {
+			push, brake = push-brake, 0
+		}
+		t.Speed += dt * (max(engine, 0) - vehicle.Gravity*grade + t.gust - m.Spec.Drag(t.Speed) + push)
+		grip := dt * (brake + t.Friction + max(-engine, 0) + vehicle.Gravity*rolling)
 		t.Speed -= max(-grip, min(grip, t.Speed))
 		t.Along += dt * t.Speed
 	}

@@ -1,7 +1,8 @@
 // Package can turns the frames of a CAN bus into a vehicle's signals: OBD-II replies,
 // J1939 broadcasts, and the fixes of a CANmod.gps receiver.
 //
-// It only listens. It has no clock and no device, and allocates nothing.
+// Its Decoder has no clock and no device, and allocates nothing. A Bus only listens, unless
+// it is told to poll.
 package can
 
 import "roadforce/sensors"
@@ -43,6 +44,9 @@ var names = [SignalCount]string{
 
 // String returns the name by which a user chooses the signal.
 func (s Signal) String() string { return names[s] }
+
+// OBD tells whether a vehicle gives the signal only when it is asked.
+func (s Signal) OBD() bool { return s < J1939Speed }
 
 // Message is what one frame said.
 type Message struct {

@@ -35,6 +35,7 @@ func (l *Log) Readings() iter.Seq2[sensors.Reading, error] {
 func (l *Log) reading(r *row) sensors.Reading {
 	reading := sensors.Reading{
 		Time:        r[Time],
+		Epoch:       sensors.Value{Known: l.dated},
 		WheelSpeed:  value(r[Speed]),
 		Throttle:    value(fold(l.aboveIdle(r[Throttle]), r[Brake])),
 		BrakeHidden: l.brakeHidden && r[BrakeSwitch] != 0, // an unknown switch may be on

@@ -1,7 +1,7 @@
 // Package nmea turns the bytes of a satellite receiver that speaks NMEA 0183 into fixes.
 //
 // It takes any talker, passes over noise and damaged sentences, and merges the sentences
-// of one epoch into one fix. It has no clock and no device, and allocates nothing.
+// of one epoch into one fix. Its Decoder has no clock and no device, and allocates nothing.
 package nmea
 
 import (
@@ -22,6 +22,8 @@ type Fix struct {
 	// Dated says that Time is Unix time. Until the receiver gives a date, Time counts
 	// from the midnight, in UTC, before the first fix.
 	Dated bool
+	// Arrived is the decoder's Clock when the fix's first sentence began.
+	Arrived float64
 }
 
 // Decoder follows one receiver. The zero Decoder is ready.
@@ -29,10 +31,15 @@ type Decoder struct {
 	// Damaged counts the sentences that were cut short, had a wrong checksum or none, or
 	// made no sense. Noise that holds a $ counts too.
 	Damaged int
+	// Intact counts the others.
+	Intact int
+	// Clock is for a caller that wants to know when a fix arrived.
+	Clock float64
 
 	text   [MaxSentence]byte
 	length int
-	inside bool // a sentence has begun
+	inside bool    // a sentence has begun
+	began  float64 // by Clock
 
 	epoch    epoch
 	midnight float64 // the start of the last fix's day
@@ -47,7 +54,7 @@ func (d *Decoder) Decode(data []byte) (fix Fix, rest []byte, ok bool) {
 		switch {
 		case c == '$':
 			d.abandon()
-			d.inside, d.length = true, 0
+			d.inside, d.length, d.began = true, 0, d.Clock
 		case !d.inside:
 		case c == 'P' && d.length == 0: // a maker's own, which may break every rule, or be called PGRMC
 			d.inside = false
@@ -82,7 +89,7 @@ func (d *Decoder) Flush() (Fix, bool) {
 		d.midnight += day
 	}
 	d.last = e.time.V
-	return Fix{Dated: d.dated, Fix: sensors.Fix{
+	return Fix{Dated: d.dated, Arrived: e.arrived, Fix: sensors.Fix{
 		Time: d.midnight + e.time.V, Lat: e.lat, Lon: e.lon, Speed: e.speed, Course: e.course, Accuracy: e.accuracy(),
 	}}, true
 }
@@ -105,10 +112,11 @@ func (d *Decoder) take(sentence []byte) (fix Fix, ok bool) {
 		d.Damaged++
 		return Fix{}, false
 	}
+	d.Intact++
 	// A receiver that has restarted sends void sentences with no time.
 	if (r.time.Known || r.void) && r.time != d.epoch.time {
 		fix, ok = d.Flush()
-		d.epoch = epoch{report: report{time: r.time}}
+		d.epoch = epoch{report: report{time: r.time}, arrived: d.began}
 	}
 	d.epoch.merge(&r)
 	return fix, ok

@@ -37,7 +37,8 @@ type report struct {
 // epoch gathers the sentences that share a time, and those without one that follow them.
 type epoch struct {
 	report
-	given bool // its fix has been handed out
+	arrived float64
+	given   bool // its fix has been handed out
 }
 
 // merge keeps the first of each value. If the start of the next epoch is lost, its sentences

@@ -46,16 +46,16 @@ func (f *Frame) Reading() (sensors.Reading, error) {
 		return sensors.Reading{}, errors.New(`"t" is missing`)
 	}
 	r := sensors.Reading{
-		Time: *f.Time, Armed: f.Armed, Go: f.Go,
-		WheelSpeed: value(f.WheelSpeed), Throttle: value(f.Throttle),
-		RPM: value(f.RPM), Power: value(f.Power), TargetSpeed: value(f.TargetSpeed),
+		Time: *f.Time, Epoch: sensors.Measured(0), Armed: f.Armed, Go: f.Go,
+		WheelSpeed: sensors.Optional(f.WheelSpeed), Throttle: sensors.Optional(f.Throttle),
+		RPM: sensors.Optional(f.RPM), Power: sensors.Optional(f.Power), TargetSpeed: sensors.Optional(f.TargetSpeed),
 	}
 	r.BrakeHidden = !r.Throttle.Known
 	if x := f.Fix; x != nil && x.Lat != nil && x.Lon != nil {
 		r.HasFix = true
 		r.Fix = sensors.Fix{
-			Time: value(x.Time).Or(r.Time), Lat: *x.Lat, Lon: *x.Lon,
-			Speed: value(x.Speed), Course: value(x.Course), Accuracy: value(x.Accuracy),
+			Time: sensors.Optional(x.Time).Or(r.Time), Lat: *x.Lat, Lon: *x.Lon,
+			Speed: sensors.Optional(x.Speed), Course: sensors.Optional(x.Course), Accuracy: sensors.Optional(x.Accuracy),
 		}
 	}
 	return r, nil
@@ -72,13 +72,6 @@ func NewFrame(r sensors.Reading) Frame {
 		f.Fix = &Fix{Time: &x.Time, Lat: &x.Lat, Lon: &x.Lon, Speed: field(x.Speed), Course: field(x.Course), Accuracy: field(x.Accuracy)}
 	}
 	return f
-}
-
-func value(field *float64) sensors.Value {
-	if field == nil {
-		return sensors.Value{}
-	}
-	return sensors.Measured(*field)
 }
 
 func field(v sensors.Value) *float64 {

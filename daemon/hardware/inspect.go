@@ -1,0 +1,177 @@
+package hardware
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"roadforce/config"
+	"roadforce/daemon/board"
+	"roadforce/sensors"
+)
+
+// Finding is one part's status, with what it reads.
+type Finding struct {
+	Status
+	Reading string
+	// Advisory says that the daemon works in spite of the error.
+	Advisory bool
+}
+
+// Inspect reads every sensor and shows the findings a few times a second, until ctx ends or show
+// returns false. It looks for the outputs, but writes to none.
+func Inspect(ctx context.Context, cfg *config.Config, b board.Board, show func([]Finding) bool) {
+	const showEvery = 0.2 // s
+	fixed := slices.Concat(probe("drive_output", &cfg.Hardware.DriveOutput, b), probe("brake_output", &cfg.Hardware.BrakeOutput, b))
+	fixed = append(fixed, realTime(b))
+	i := inspector{Vehicle: Open(cfg, b, false)}
+	defer i.Close()
+	for beat, shown := NewMetronome(b, cfg.Control.Rate), sensors.Now(); ctx.Err() == nil; {
+		i.tick(beat.Wait())
+		if i.now-shown >= showEvery {
+			if shown = i.now; !show(append(i.findings(), fixed...)) {
+				return
+			}
+		}
+	}
+}
+
+func probe(name string, o *config.Output, b board.Board) []Finding {
+	found := make(chan error, 1)
+	switch o.Device {
+	case config.PCA9685, config.MCP4725:
+		go func() {
+			bus, err := b.I2C(o.Chip.Bus)
+			if err == nil {
+				err = errors.Join(bus.Tx(o.Chip.Address, nil, make([]byte, 1)), bus.Close())
+			}
+			found <- err
+		}()
+	case config.PWM, config.HBridge:
+		_, err := b.PWM().ReadFile(fmt.Sprintf("pwmchip%d/npwm", o.PWMChip))
+		found <- err
+	default:
+		return nil
+	}
+	p := part{name: name, remedy: outputRemedy(o)}
+	select {
+	case err := <-found:
+		p.note(err)
+	case <-time.After(time.Second):
+		p.note(errHung)
+	}
+	return []Finding{{Status: p.status(), Reading: "found; --test tries it"}}
+}
+
+// RealTimeRemedy is for a board that refuses the loop its priority.
+const RealTimeRemedy = "Allow real-time priority: LimitRTPRIO=40 in the unit, or ulimit -r 40."
+
+func realTime(b board.Board) Finding {
+	refused := make(chan error)
+	go func() {
+		runtime.LockOSThread() // the thread ends with this goroutine
+		refused <- b.Prioritise()
+	}()
+	return Finding{Status{Name: "real time", Err: <-refused, Remedy: RealTimeRemedy, Tried: true}, "allowed", true}
+}
+
+// inspector remembers what comes only now and then.
+type inspector struct {
+	*Vehicle
+	reading       sensors.Reading
+	fix           sensors.Fix
+	interval      float64 // between the last two fixes
+	speed, driven float64
+}
+
+func (i *inspector) tick(now float64) {
+	i.driven += i.speed * (now - i.now)
+	i.reading, _ = i.Read(now)
+	if i.speed = i.reading.WheelSpeed.Or(i.speed); i.reading.HasFix {
+		i.interval, i.fix = i.reading.Fix.Time-i.fix.Time, i.reading.Fix
+	}
+}
+
+// findings has a row for each table of the config. One that reads through a shared link shows
+// that link's fault in the link's own row.
+func (i *inspector) findings() (all []Finding) {
+	h, parts := i.cfg.Hardware, i.Status()
+	add := func(name string, present bool, reading string) {
+		f := Finding{Status: Status{Name: name, Tried: true}, Reading: reading}
+		if at := slices.IndexFunc(parts, func(s Status) bool { return s.Name == name }); at >= 0 {
+			f.Status = parts[at]
+		}
+		if present {
+			all = append(all, f)
+		}
+	}
+	add("position", h.Position.Device != "", i.position())
+	add("wheel", h.Wheel.Device != "", i.wheel())
+	add("throttle", h.Throttle.Device != "", i.pedal(&h.Throttle, i.inputs.throttle))
+	add("brake", h.Brake.Device != "", i.pedal(&h.Brake, i.inputs.brake))
+	add("arm", h.Arm.Device != "", map[sensors.Value]string{sensors.Measured(0): "off", sensors.Measured(1): "on"}[i.inputs.arming.steady])
+	add("can", h.CAN != nil, "signals arrive")
+	motor := i.inputs.motor.get()
+	add("vesc", h.VESC != nil, fmt.Sprintf("%.1f A, %.0f ERPM, fault code %d", motor.Current, motor.ERPM, motor.Fault))
+	add("live", h.Live != nil, i.client())
+
+	date := Finding{Status: Status{Name: "date", Tried: true}, Advisory: true}
+	if e := i.reading.Epoch; e.Known {
+		date.Reading = time.Unix(int64(e.V+i.now), 0).UTC().Format(time.RFC3339)
+	} else {
+		date.Err, date.Remedy = errors.New("unknown, so passes will count as older than all others"), "Run a time service, or have the receiver send RMC."
+	}
+	return append(all, date)
+}
+
+func (i *inspector) position() string {
+	f := &i.fix
+	if f.Time == 0 && i.cfg.Hardware.Position.Device == config.Track {
+		return "none until the vehicle has been on the marker"
+	} else if f.Time == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("%.7f, %.7f", f.Lat, f.Lon)
+	if f.Accuracy.Known {
+		text += fmt.Sprintf(" ±%.2g m", f.Accuracy.V)
+	}
+	if f.Speed.Known {
+		text += fmt.Sprintf(", %.2f m/s", f.Speed.V)
+	}
+	if i.interval != f.Time {
+		text += fmt.Sprintf(", every %.2f s", i.interval)
+	}
+	return text
+}
+
+func (i *inspector) wheel() string {
+	if i.inputs.speed.Time == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f m/s, %.2f m so far", i.speed, i.driven)
+}
+
+func (i *inspector) pedal(p *config.Pedal, wired *latest[sensors.Sample]) string {
+	bus := i.inputs.can.get()
+	switch level := i.inputs.level(p, wired, &bus, i.now); {
+	case !level.Known:
+		return ""
+	case p.Switched():
+		return map[bool]string{false: "released", true: "pressed"}[level.V > 0]
+	case p.Device == config.OnVESC:
+		return fmt.Sprintf("%.1f A, which is %.2f", level.V, i.reading.Throttle.V)
+	default:
+		format := map[config.Device]string{config.ADS1115: "%.2f V", config.RC: "%.0f µs", config.OnCAN: "%.3f"}[p.Device]
+		return fmt.Sprintf(format+", which is %.2f", level.V, p.Travel.Throttle(level.V))
+	}
+}
+
+func (i *inspector) client() string {
+	if target := i.inputs.target; target.Time != 0 {
+		return fmt.Sprintf("a target of %.2f m/s, %.1f s ago", target.V, max(0, i.now-target.Time))
+	}
+	return "listening"
+}

@@ -1,0 +1,9 @@
+package wheel_test
+
+import (
+	"testing"
+
+	"roadforce/rig/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m, 200) }

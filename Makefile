@@ -24,7 +24,8 @@ test-mosquitto:
 
 # The race detector needs a C compiler. The product does not.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race ./daemon ./daemon/fleet ./daemon/store
+	CGO_ENABLED=1 $(GO) test -race ./daemon ./daemon/fleet ./daemon/store ./sensors/live
+	CGO_ENABLED=1 $(GO) test -race ./daemon/hardware -run 'Latest|Disarmed|Keeper|Driver'
 
 bench:
 	$(GO) test -p 1 -run '^$$' -bench . -benchmem ./...

@@ -5,6 +5,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"net"
@@ -18,6 +19,7 @@ import (
 // Config is a whole configuration, with its defaults filled in and its paths resolved.
 type Config struct {
 	Path    string
+	Text    []byte
 	Vehicle vehicle.Spec
 	// Fleet is nil for a vehicle that runs alone.
 	Fleet   *Fleet
@@ -94,11 +96,20 @@ var schema = func() map[string][]string {
 
 // Load reads the configuration at path, with its engine maps but without its route.
 func Load(path string) (*Config, error) {
-	doc, err := parse(path)
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return Parse(path, text)
+}
+
+// Parse is Load for a file whose text has been read already.
+func Parse(path string, text []byte) (*Config, error) {
+	doc, err := parse(path, text)
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Path: path, lines: doc.lines}
+	c := &Config{Path: path, Text: text, lines: doc.lines}
 	c.Control = readControl(doc.section("control"))
 	c.Vehicle = readVehicle(doc.section("vehicle"), c.Control.Mode)
 	c.Fleet = readFleet(doc.section("fleet"))

@@ -26,7 +26,7 @@ const (
 
 var (
 	inf   = math.Inf(1)
-	alike = cmp.Options{cmpopts.IgnoreUnexported(config.Config{}), cmpopts.EquateApprox(1e-12, 0)}
+	alike = cmp.Options{cmpopts.IgnoreUnexported(config.Config{}), cmpopts.IgnoreFields(config.Config{}, "Text"), cmpopts.EquateApprox(1e-12, 0)}
 )
 
 // load saves text as c.toml in a new folder, beside files given as name, text, name, text.

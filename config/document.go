@@ -29,11 +29,7 @@ type document struct {
 	err    error
 }
 
-func parse(path string) (*document, error) {
-	text, err := readText(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
+func parse(path string, text []byte) (*document, error) {
 	d := &document{path: path}
 	if err := toml.Unmarshal(text, &d.tables); err != nil {
 		line := 1

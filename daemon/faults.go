@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -13,9 +14,9 @@ import (
 
 // fault is something wrong that an operator can put right. Codes are part of the MQTT interface.
 type fault struct {
-	Code     string   `json:"code"`
-	Severity severity `json:"severity"`
-	Remedy   string   `json:"remedy"`
+	Code     string
+	Severity severity
+	Remedy   string
 }
 
 type severity string
@@ -41,6 +42,7 @@ var (
 
 	notRealTime    = fault{"not_real_time", degraded, hardware.RealTimeRemedy}
 	missedTicks    = fault{"missed_ticks", degraded, "Allow real-time priority, free some CPU, or lower [control] rate_hz."}
+	keeperDown     = fault{"keeper_down", degraded, "Look for the cause in the log. It is started again by itself."}
 	wheelDoubted   = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
 	fitFailed      = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
 	noEngine       = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
@@ -79,8 +81,10 @@ var trips = map[actuators.Cause]string{
 
 // activeFault is a fault with its cause.
 type activeFault struct {
-	fault
-	Detail string `json:"detail"`
+	Code     string   `json:"code"`
+	Severity severity `json:"severity"`
+	Remedy   string   `json:"remedy"`
+	Detail   string   `json:"detail"`
 }
 
 // faults is the set of active faults. It is safe for concurrent use, and is not for the loop's tick.
@@ -88,6 +92,7 @@ type faults struct {
 	log    *slog.Logger
 	mu     sync.Mutex
 	active map[string]activeFault // by code
+	others []activeFault          // those of the loop's process, which has logged them
 }
 
 func newFaults(log *slog.Logger) *faults { return &faults{log: log, active: map[string]activeFault{}} }
@@ -99,7 +104,7 @@ func (fs *faults) set(f fault, cause error) {
 	if cause == nil {
 		delete(fs.active, f.Code)
 	} else {
-		fs.active[f.Code] = activeFault{f, cause.Error()}
+		fs.active[f.Code] = activeFault{f.Code, f.Severity, f.Remedy, cause.Error()}
 	}
 	fs.mu.Unlock()
 
@@ -112,13 +117,18 @@ func (fs *faults) set(f fault, cause error) {
 	}
 }
 
+// mirror takes the faults of the loop's process.
+func (fs *faults) mirror(others []activeFault) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.others = others
+}
+
 // list returns the active faults in the order of their codes.
 func (fs *faults) list() []activeFault {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	list := []activeFault{}
-	for _, code := range slices.Sorted(maps.Keys(fs.active)) {
-		list = append(list, fs.active[code])
-	}
+	list := append(slices.AppendSeq([]activeFault{}, maps.Values(fs.active)), fs.others...)
+	slices.SortStableFunc(list, func(a, b activeFault) int { return cmp.Compare(a.Code, b.Code) })
 	return list
 }

@@ -12,7 +12,6 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon"
-	"roadforce/daemon/board"
 	"roadforce/mechanisms/geo"
 	"roadforce/rig/broker/brokertest"
 	"roadforce/rig/sim"
@@ -71,7 +70,9 @@ func startWith(t *testing.T, dir string, cfg *config.Config) *running {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- daemon.Run(ctx, cfg, board.Local{}, slog.New(slog.NewTextHandler(t.Output(), nil))) }()
+	go func() {
+		stopped <- daemon.Run(ctx, cfg, daemon.Host{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	}()
 	v := &running{Bench: bench, t: t, dir: dir, cancel: cancel, stop: sync.OnceFunc(func() {
 		cancel()
 		if err := <-stopped; err != nil {

@@ -21,7 +21,7 @@ const gatherFor = 500 * time.Millisecond
 // the map of the road ahead. It may be slow.
 type learner struct {
 	cfg     *config.Config
-	loop    *loop
+	queues  *queues
 	db      *store.Store
 	peers   exchange
 	faults  *faults
@@ -30,7 +30,7 @@ type learner struct {
 	pace    pace
 
 	recorder *road.Recorder // nil before the first tick
-	status   control.Status
+	last     tick
 	handled  uint64
 	offered  *road.Profile
 
@@ -40,23 +40,23 @@ type learner struct {
 	rested   time.Time         // when the learner has idled for as long as its last refit took
 }
 
-func newLearner(cfg *config.Config, route *geo.Route, l *loop, db *store.Store, peers exchange, faults *faults) *learner {
+func newLearner(cfg *config.Config, route *geo.Path, q *queues, db *store.Store, peers exchange, faults *faults) *learner {
 	atlas := newAtlas(db, func(err error) { faults.set(storeCorrupt, err) })
 	return &learner{
-		cfg: cfg, loop: l, db: db, peers: peers, faults: faults, atlas: atlas,
+		cfg: cfg, queues: q, db: db, peers: peers, faults: faults, atlas: atlas,
 		lookout: newLookout(route, cfg.Map.Cell, atlas.tile, peers.Want),
 		pace:    pace{moved: make(chan struct{}, 1)},
 		arrived: map[geo.Tile]bool{},
 	}
 }
 
-// run returns once the loop is closed and the last experience is in the store.
+// run returns once the queues are closed and the last experience is in the store.
 func (l *learner) run() {
 	wake := time.NewTicker(gatherFor / 10)
 	defer wake.Stop()
 	for {
 		select {
-		case t, open := <-l.loop.learning.ticks:
+		case t, open := <-l.queues.learning.ticks:
 			if !open {
 				l.endTrip()
 				return
@@ -68,24 +68,24 @@ func (l *learner) run() {
 		case <-wake.C:
 		}
 		// A backlog of ticks is worked off first: the vehicle is no longer where they put it.
-		if len(l.loop.learning.ticks) == 0 {
+		if len(l.queues.learning.ticks) == 0 {
 			l.look()
 		}
 	}
 }
 
 func (l *learner) learn(t *tick) {
-	if t.first {
+	if t.First {
 		l.endTrip()
 		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
 		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
 		l.recorder = road.NewRecorder(road.Trip{Name: name, Spec: l.cfg.Vehicle, Cell: l.cfg.Map.Cell})
 	}
-	l.status = t.status
+	l.last = *t
 	l.handled++
 	// With nothing that gives its own force, a vehicle has nothing to tell of the road's.
-	if l.cfg.Vehicle.Engine.Meter == nil || t.reading.Power.Known {
-		l.keep(l.recorder.Add(control.Observation(&t.reading, t.status.Calibration)))
+	if l.cfg.Vehicle.Engine.Meter == nil || t.Reading.Power.Known {
+		l.keep(l.recorder.Add(control.Observation(&t.Reading, t.Status.Calibration)))
 	}
 }
 
@@ -151,7 +151,7 @@ func (l *learner) look() {
 }
 
 // offerMap hands the loop a profile if there is a new one. The fit works on what strangers sent,
-// and no fault in it may take down the process that holds the throttle.
+// and no fault in it may end the sharing or, on a rig, the loop.
 func (l *learner) offerMap() {
 	const shunFor = 10 * time.Second
 	if time.Now().Before(l.shunned) {
@@ -163,8 +163,8 @@ func (l *learner) offerMap() {
 			l.shunned = time.Now().Add(shunFor)
 		}
 	}()
-	if profile := l.lookout.look(&l.status); profile != l.offered && profile != nil {
-		l.loop.offer(profile)
+	if profile := l.lookout.look(&l.last); profile != l.offered && profile != nil {
+		l.queues.offer(chart{profile, l.lookout.path})
 		l.offered = profile
 		l.faults.set(fitFailed, nil)
 	}

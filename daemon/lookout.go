@@ -26,17 +26,18 @@ type lookout struct {
 	want    func([]geo.Tile)
 
 	survey *road.Survey // nil until there is a path
+	path   int          // its number: 0 for the route, and counting the guesses
 
 	centre    geo.Tile // of the tiles that are wanted
 	hasCentre bool
 	guessedAt geo.Point
 }
 
-func newLookout(route *geo.Route, cell float64, library road.Library, want func([]geo.Tile)) *lookout {
+func newLookout(route *geo.Path, cell float64, library road.Library, want func([]geo.Tile)) *lookout {
 	l := &lookout{cell: cell, routed: route != nil, library: library, want: want}
 	if l.routed {
-		l.survey = road.NewSurvey(route.Path, cell)
-		want(road.Tiles(route.Path))
+		l.survey = road.NewSurvey(route, cell)
+		want(road.Tiles(route))
 	}
 	return l
 }
@@ -51,20 +52,26 @@ func (l *lookout) changed(tile geo.Tile) {
 
 // look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
 // It returns the same Profile until that is outdated.
-func (l *lookout) look(s *control.Status) *road.Profile {
+func (l *lookout) look(t *tick) *road.Profile {
+	s := &t.Status
 	ahead := max(aheadCells*l.cell, aheadSeconds*s.Speed)
 	if !l.routed && s.HasPose {
 		l.fetchAround(s)
-		l.guess(s, ahead)
+		l.guess(t, ahead)
 	}
 	if l.survey == nil {
 		return nil
 	}
 	along := 0.0
-	if s.Path == l.survey.Path() {
+	if l.follows(t) {
 		along = s.Along
 	}
 	return l.survey.Cover(along-guessEvery*l.cell, along+ahead, l.library)
+}
+
+// follows tells whether the vehicle is on the path that is surveyed.
+func (l *lookout) follows(t *tick) bool {
+	return l.survey != nil && t.Status.Located && t.Path == l.path
 }
 
 func (l *lookout) fetchAround(s *control.Status) {
@@ -75,10 +82,10 @@ func (l *lookout) fetchAround(s *control.Status) {
 }
 
 // guess replaces a predicted path that the vehicle has left, or is about to run out of.
-func (l *lookout) guess(s *control.Status, ahead float64) {
-	left := 0.0
-	if l.survey != nil && s.Path == l.survey.Path() {
-		left = s.Path.Length() - s.Along
+func (l *lookout) guess(t *tick, ahead float64) {
+	s, left := &t.Status, 0.0
+	if l.follows(t) {
+		left = l.survey.Path().Length() - s.Along
 	}
 	if left > ahead || !s.Pose.Heading.Known() || s.Pose.At.Distance(l.guessedAt) < guessEvery*l.cell {
 		return
@@ -90,6 +97,6 @@ func (l *lookout) guess(s *control.Status, ahead float64) {
 	}
 	behind := path.Project(s.Pose.At, 0, ahead/4).Along
 	if left <= 0 || path.Length()-behind > left+4*guessEvery*l.cell {
-		l.survey = road.NewSurvey(path, l.cell)
+		l.survey, l.path = road.NewSurvey(path, l.cell), l.path+1
 	}
 }

@@ -24,12 +24,12 @@ type rehearsal struct {
 func rehearse(tb testing.TB, length float64) *rehearsal {
 	tb.Helper()
 	scene, unlimited := sim.Campus(geo.LatLon{Lat: 40, Lon: -105}, length, 1), math.Inf(1)
-	cfg := &config.Config{Vehicle: sim.Shuttle(), Map: config.Map{Cell: 1}, Record: &config.Record{}, Control: config.Control{
+	cfg := &config.Config{Vehicle: sim.Shuttle(), Map: config.Map{Cell: 1}, Control: config.Control{
 		Mode: config.Drive, Rate: 50, MaxSpeed: unlimited, MaxAccel: unlimited, MaxDecel: unlimited, MaxJerk: unlimited}}
-	r := &rehearsal{loop: newLoop(cfg, scene.Route)}
+	r := &rehearsal{loop: newLoop(cfg, scene.Route, newQueues(cfg, true))}
 	trip := sim.NewTrip(sim.Exact(cfg.Vehicle), scene.Course, sim.Usual(), sim.Epoch, 1)
 	trip.Along = length/2 - 450
-	r.offer(road.NewSurvey(scene.Route.Path, 1).Cover(0, length, sim.Library(sim.Scouted(scene, 1))))
+	r.offer(chart{profile: road.NewSurvey(scene.Route.Path, 1).Cover(0, length, sim.Library(sim.Scouted(scene, 1)))})
 	r.begin()
 	for trip.Along < length/2+450 {
 		reading := trip.Sense()
@@ -41,7 +41,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 			trip.Step(sim.Parked)
 		}
 	}
-	if s := r.last.status; !s.Road.Known() || s.Speed < 3 {
+	if s := r.last.Status; !s.Road.Known() || s.Speed < 3 {
 		tb.Fatalf("the rehearsal ended in %+v", s)
 	}
 	return r
@@ -66,12 +66,12 @@ func TestATickAllocatesNothing(t *testing.T) {
 	r := rehearse(t, 1000)
 	// A whole drive counts as one run, so that a rare allocation is not rounded away. It includes
 	// a jump back in time, joining the route, and new maps along the same path and along another.
-	other := road.NewSurvey(r.profile.Path().Slice(10, 990), 1).Cover(0, 1, sim.Library(nil))
-	profiles := []*road.Profile{r.profile, other, r.profile}
+	other := road.NewSurvey(r.chart.profile.Path().Slice(10, 990), 1).Cover(0, 1, sim.Library(nil))
+	profiles := []*road.Profile{r.chart.profile, other, r.chart.profile}
 	if allocations := testing.AllocsPerRun(1, func() {
 		for i := range r.readings {
 			if i%1000 == 0 {
-				r.offer(profiles[i/1000%len(profiles)])
+				r.offer(chart{profile: profiles[i/1000%len(profiles)]})
 			}
 			r.tick()
 		}

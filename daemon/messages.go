@@ -47,23 +47,23 @@ type stateMessage struct {
 }
 
 func newStateMessage(t *tick) stateMessage {
-	s := &t.status
+	s := &t.Status
 	m := stateMessage{
-		Time: t.reading.Time + t.reading.Epoch.Or(0), Phase: s.Phase, Reason: s.Reason,
-		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.reading.Throttle.Or(math.NaN()), 4),
+		Time: t.Reading.Time + t.Reading.Epoch.Or(0), Phase: s.Phase, Reason: s.Reason,
+		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.Reading.Throttle.Or(math.NaN()), 4),
 		Advice: rounded(s.Advice, 4), Calibration: s.Calibration.Rounded(),
 	}
 	if s.HasPose {
 		at := s.Pose.At.LatLon()
 		m.Lat, m.Lon = rounded(at.Lat, 8), rounded(at.Lon, 8)
 	}
-	if s.Path != nil {
-		m.Distance = rounded(s.Path.Wrap(s.Along), 3)
+	if s.Located {
+		m.Distance = rounded(s.Distance, 3)
 	}
-	if t.command.Driving {
-		m.Command = rounded(t.command.Throttle, 4)
+	if t.Command.Driving {
+		m.Command = rounded(t.Command.Throttle, 4)
 	}
-	if t.guard == actuators.Armed || m.Advice != nil {
+	if t.Guard == actuators.Armed || m.Advice != nil {
 		m.Parts.Aim, m.Parts.Map = rounded(s.Parts.Aim, 3), rounded(s.Parts.Map, 3)
 		m.Parts.Drag, m.Parts.Feedback = rounded(s.Parts.Drag, 3), rounded(s.Parts.Feedback, 3)
 	}

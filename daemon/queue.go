@@ -1,20 +1,94 @@
 package daemon
 
-import "sync/atomic"
+import (
+	"sync/atomic"
 
-// queue carries every tick from the loop to one reader, and drops those that do not fit.
+	"roadforce/config"
+	"roadforce/daemon/record"
+	"roadforce/mechanisms/road"
+)
+
+// backlog is how many seconds of ticks may wait for a reader that is busy.
+const backlog = 60
+
+// tick is what the loop knew and did at one moment. It is plain values.
+type tick struct {
+	record.Tick
+	// Path numbers the path that the status's distances are along: see chart.
+	Path int
+	// First marks a tick that does not follow on from the last one in the queue.
+	First bool
+}
+
+// chart is the map of the road ahead. Its path has the number 0 if it is the route's.
+type chart struct {
+	profile *road.Profile
+	path    int
+}
+
+// queues are all that passes between the loop and the keeper.
+type queues struct {
+	learning  queue
+	recording queue
+	reports   chan tick  // a few a second, for the reporter
+	charts    chan chart // the newest
+}
+
+func newQueues(cfg *config.Config, recorded bool) *queues {
+	q := &queues{reports: make(chan tick, 16), charts: make(chan chart, 1)}
+	if q.learning.ticks = make(chan tick, int(backlog*min(cfg.Control.Rate, 200))); recorded {
+		q.recording.ticks = make(chan tick, cap(q.learning.ticks))
+	}
+	return q
+}
+
+// put passes a tick on to be learnt from and recorded. One that is First begins a trip.
+// It does not block or allocate, and only one goroutine may call it.
+func (q *queues) put(t tick) {
+	q.learning.put(t)
+	q.recording.put(t)
+}
+
+// report tells whether the reporter had room for a tick.
+func (q *queues) report(t tick) bool {
+	select {
+	case q.reports <- t:
+		return true
+	default:
+		return false
+	}
+}
+
+// offer replaces the chart that waits for the loop. Only one goroutine may call it.
+func (q *queues) offer(c chart) {
+	select {
+	case <-q.charts:
+	default:
+	}
+	q.charts <- c
+}
+
+// close tells those who read the ticks that there will be no more.
+func (q *queues) close() {
+	close(q.learning.ticks)
+	if q.recording.ticks != nil {
+		close(q.recording.ticks)
+	}
+	close(q.reports)
+}
+
+// queue carries every tick to one reader, and drops those that do not fit.
 type queue struct {
 	ticks           chan tick // nil if there is no reader
 	queued, dropped atomic.Uint64
-	unbroken        bool // the last tick of this trip fitted
+	unbroken        bool // the last tick fitted
 }
 
-// put does not block or allocate. Only the loop may call it.
 func (q *queue) put(t tick) {
 	if q.ticks == nil {
 		return
 	}
-	t.first = !q.unbroken
+	t.First = t.First || !q.unbroken
 	select {
 	case q.ticks <- t:
 		q.queued.Add(1)
@@ -22,11 +96,5 @@ func (q *queue) put(t tick) {
 	default:
 		q.dropped.Add(1)
 		q.unbroken = false
-	}
-}
-
-func (q *queue) close() {
-	if q.ticks != nil {
-		close(q.ticks)
 	}
 }

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"time"
 
 	"roadforce/config"
@@ -16,15 +15,14 @@ const (
 )
 
 // startRecording writes ticks to the disk until their queue is closed. The function that it
-// returns waits for that, but gives up on a disk that still hangs soon after ctx has ended.
-func startRecording(ctx context.Context, cfg *config.Config, ticks <-chan tick, faults *faults) (wait func()) {
+// returns waits for that, but gives up on a disk that hangs.
+func startRecording(cfg *config.Config, ticks <-chan tick, faults *faults) (wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		keepRecording(record.NewWriter(cfg.Record.Dir, cfg.Vehicle.ID, cfg.Record.Budget), ticks, faults)
 	}()
 	return func() {
-		<-ctx.Done()
 		select {
 		case <-done:
 		case <-time.After(lastWrite):
@@ -38,11 +36,11 @@ func keepRecording(w *record.Writer, ticks <-chan tick, faults *faults) {
 	for {
 		select {
 		case t, open := <-ticks:
-			if !open || t.first {
+			if !open || t.First {
 				w.Cut()
 			}
 			if open {
-				w.Add(record.Tick{Reading: t.reading, Status: t.status, Guard: t.guard, Command: t.command})
+				w.Add(t.Tick)
 			}
 			faults.set(recordFailed, w.Err())
 			if !open {

@@ -39,7 +39,7 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 	case !log.Has(logs.Lat) || !log.Has(logs.Lon):
 		return nil, fmt.Errorf("%s: no positions; %s", path, log.WhyNo(logs.Lat))
 	case !throttle && !power:
-		return nil, fmt.Errorf("%s: no throttle and no power; %s", path, log.WhyNo(logs.Throttle))
+		return nil, fmt.Errorf("%s: no throttle and no power; %s", path, log.WhyNo(logs.Throttle, logs.Power))
 	case !throttle:
 		spec.Engine = vehicle.Engine{Meter: &vehicle.Meter{}}
 	case !power && cfg.ThrottleModel() != nil:

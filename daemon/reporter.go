@@ -11,6 +11,7 @@ import (
 	"roadforce/actuators"
 	"roadforce/config"
 	"roadforce/daemon/control"
+	"roadforce/daemon/record"
 )
 
 // healthEvery is how often faults are looked for while no tick comes.
@@ -19,22 +20,21 @@ const healthEvery = 250 * time.Millisecond
 // reporter publishes the vehicle's state and health. It has a goroutine of its own, so that
 // what an operator sees does not wait for a fit.
 type reporter struct {
-	cfg     *config.Config
-	loop    *loop
-	machine *machine // nil on a rig
-	peers   exchange
-	faults  *faults
+	cfg    *config.Config
+	queues *queues
+	peers  exchange
+	faults *faults
 
-	last                        tick
-	health                      []byte
-	dropped, unrecorded, missed tally
+	last                tick
+	health              []byte
+	dropped, unrecorded tally
 }
 
-func newReporter(cfg *config.Config, l *loop, m *machine, peers exchange, faults *faults) *reporter {
-	return &reporter{cfg: cfg, loop: l, machine: m, peers: peers, faults: faults, last: tick{guard: actuators.Disarmed}}
+func newReporter(cfg *config.Config, q *queues, peers exchange, faults *faults) *reporter {
+	return &reporter{cfg: cfg, queues: q, peers: peers, faults: faults, last: tick{Tick: record.Tick{Guard: actuators.Disarmed}}}
 }
 
-// run returns once the loop is closed.
+// run returns once the queues are closed.
 func (r *reporter) run() {
 	check := time.NewTicker(healthEvery)
 	defer check.Stop()
@@ -42,11 +42,11 @@ func (r *reporter) run() {
 	defer r.publishHealth()
 	for {
 		select {
-		case t, open := <-r.loop.reports:
+		case t, open := <-r.queues.reports:
 			if !open {
 				return
 			}
-			news := t.guard != r.last.guard || t.status.Reason != r.last.status.Reason || t.status.WheelDoubted != r.last.status.WheelDoubted
+			news := t.Guard != r.last.Guard || t.Reading.Armed != r.last.Reading.Armed || t.Status.Reason != r.last.Status.Reason || t.Status.WheelDoubted != r.last.Status.WheelDoubted
 			r.last = t
 			if payload, err := json.Marshal(newStateMessage(&t)); err == nil {
 				r.peers.State(payload)
@@ -62,7 +62,7 @@ func (r *reporter) run() {
 
 func (r *reporter) publishHealth() {
 	r.diagnose()
-	health, err := json.Marshal(healthMessage{Mode: r.cfg.Control.Mode, Guard: r.last.guard, Faults: r.faults.list()})
+	health, err := json.Marshal(healthMessage{Mode: r.cfg.Control.Mode, Guard: r.last.Guard, Faults: r.faults.list()})
 	if err == nil && !bytes.Equal(health, r.health) {
 		r.health = health
 		r.peers.Health(health)
@@ -78,11 +78,11 @@ func (r *reporter) diagnose() {
 		}
 		r.faults.set(f, cause)
 	}
-	t, s := &r.last, &r.last.status
-	when(armedAtStart, t.guard == actuators.Locked, "the arming input has not been seen off since the start, or since it was last silent")
+	t, s := &r.last, &r.last.Status
+	when(armedAtStart, t.Guard == actuators.Locked && t.Reading.Armed, "the arming input has not been seen off since the start, or since it was last silent")
 	cause := actuators.Cause(s.Reason)
-	when(guardTripped, t.guard == actuators.Tripped, string(cause)+": "+trips[cause])
-	when(overridden, t.guard == actuators.Overridden, "the driver moved a pedal or the stick")
+	when(guardTripped, t.Guard == actuators.Tripped, string(cause)+": "+trips[cause])
+	when(overridden, t.Guard == actuators.Overridden, "the driver moved a pedal or the stick")
 	when(noSpeed, cause == actuators.NoSpeed, "neither the wheels nor the fixes gave a speed")
 	when(noPosition, s.Reason == control.NoPosition, "there has been no usable fix")
 	when(offRoute, s.Reason == control.OffRoute, "the vehicle is beside its route, or facing the wrong way")
@@ -91,20 +91,14 @@ func (r *reporter) diagnose() {
 	when(mapDistrusted, s.Road.Known() && s.Trust < 0.5, "the vehicle feels less than half of what the map says")
 
 	var unmodelled error
-	if t.reading.Throttle.Known && !t.reading.Power.Known {
+	if t.Reading.Throttle.Known && !t.Reading.Power.Known {
 		unmodelled = r.cfg.ThrottleModel()
 	}
 	r.faults.set(noEngine, unmodelled)
 	r.faults.set(brokerDown, r.peers.Status().Err)
 
-	r.faults.set(learnerBehind, r.dropped.rising(&r.loop.learning.dropped, "ticks were not learnt from"))
-	r.faults.set(recordBehind, r.unrecorded.rising(&r.loop.recording.dropped, "ticks were not recorded"))
-	if r.machine != nil {
-		r.faults.set(missedTicks, r.missed.rising(&r.machine.beat.Missed, "ticks were missed"))
-		for _, part := range r.machine.Status() {
-			r.faults.set(partFault(part), part.Err)
-		}
-	}
+	r.faults.set(learnerBehind, r.dropped.rising(&r.queues.learning.dropped, "ticks were not learnt from"))
+	r.faults.set(recordBehind, r.unrecorded.rising(&r.queues.recording.dropped, "ticks were not recorded"))
 }
 
 // tally watches a count of mishaps.

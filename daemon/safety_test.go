@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"roadforce/daemon"
-	"roadforce/daemon/board"
 	"roadforce/daemon/store"
 	"roadforce/rig/broker/brokertest"
 	"roadforce/rig/sim"
@@ -110,7 +109,7 @@ func TestLeavingTheRouteShowsInHealth(t *testing.T) {
 func TestASecondDaemonOnOneMapIsRefused(t *testing.T) {
 	v, scene, trip, _ := cart(t, "drive")
 	v.tick(trip, disarmed)
-	err := daemon.Run(t.Context(), load(t, v.dir, scene.Setup(trip.Machine, "drive")), board.Local{}, slog.New(slog.DiscardHandler))
+	err := daemon.Run(t.Context(), load(t, v.dir, scene.Setup(trip.Machine, "drive")), daemon.Host{Log: slog.New(slog.DiscardHandler)})
 	if !errors.Is(err, store.ErrLocked) {
 		t.Errorf("got %v", err)
 	}

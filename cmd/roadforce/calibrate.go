@@ -22,6 +22,7 @@ Drive for a minute along a road, turn round and come back. Both ways, change eve
 between a firm throttle, a light one, none, and a light or a firm brake, without stopping.`,
 		Example: "  roadforce calibrate --config cart.toml recordings/cart-000007-*.csv",
 		Args:    operands(1, math.MaxInt),
+		PreRun:  interruptible,
 	}
 	load, parse := configFlag(cmd), logFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

@@ -22,7 +22,7 @@ func readDrive(cmd *cobra.Command, path string, options logs.Options, accuracy f
 	}
 	for _, role := range needs {
 		if !log.Has(role) {
-			return nil, fmt.Errorf("%s: no %s; if it has one, name its column with --column %[2]s=NAME", path, role)
+			return nil, fmt.Errorf("%s: no %s; %s", path, role, log.WhyNo(role))
 		}
 	}
 	for _, note := range log.Notes() {

@@ -36,9 +36,12 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(b), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
+	root.AddCommand(newRun(b), newKeeper(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
 	return root
 }
+
+// interruptible lets the first signal end a command that has nothing to save or to make safe.
+func interruptible(*cobra.Command, []string) { signal.Reset(os.Interrupt, syscall.SIGTERM) }
 
 func logger(cmd *cobra.Command) *slog.Logger {
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))

@@ -15,6 +15,7 @@ delimited text, NMEA 0183, or candump's record of OBD-II or J1939; its content s
 Unknown values are empty. What was inferred goes to standard error.`,
 		Example: "  roadforce read --column time=row_s --unit speed=km/h trip.csv",
 		Args:    operands(1, 1),
+		PreRun:  interruptible,
 	}
 	parse := logFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -20,6 +20,7 @@ func newRoute() *cobra.Command {
 second. A drive that comes round to its start becomes a lap.`,
 		Example: "  roadforce route recordings/cart-000008-*.csv > route.csv",
 		Args:    operands(1, 1),
+		PreRun:  interruptible,
 	}
 	parse := logFlags(cmd)
 	tolerance := cmd.Flags().Float64("tolerance", 0.25, "how far the route may be from the smoothed drive, in `metres`")

@@ -21,7 +21,7 @@ mode = "drive" and the arming input goes from off to on.`,
 		if err != nil {
 			return err
 		}
-		return daemon.Run(cmd.Context(), cfg, b, logger(cmd))
+		return daemon.Run(cmd.Context(), cfg, daemon.Host{Log: logger(cmd), Board: b, Keeper: keeperProcess})
 	}
 	return cmd
 }

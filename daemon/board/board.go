@@ -1,5 +1,5 @@
 // Package board is all that the daemon needs of the computer it runs on: buses, pins, ports, the
-// date and a punctual thread. Tests swap the whole Board for one with a simulated vehicle behind it.
+// date and a punctual clock. Tests swap the whole Board for one with a simulated vehicle behind it.
 package board
 
 import (
@@ -37,8 +37,8 @@ type Board interface {
 
 	// Epoch returns the Unix time at which sensors.Now read 0, if a time service vouches for the clock.
 	Epoch() sensors.Value
-	// Prioritise makes the calling thread, which must be locked, a real-time one.
-	Prioritise() error
+	// SetRealTime gives every thread of this process a real-time priority, or takes it away.
+	SetRealTime(on bool) error
 	// SleepUntil returns at a time by sensors.Now. It does not allocate.
 	SleepUntil(t float64)
 }

@@ -1,10 +1,13 @@
 package board
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"slices"
+	"strconv"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -36,35 +39,34 @@ func (Local) Epoch() sensors.Value {
 // its devices depend on.
 const Priority = 40
 
-// Prioritise implements Board.
-func (Local) Prioritise() error {
-	attr := unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: Priority, Flags: unix.SCHED_FLAG_RESET_ON_FORK}
-	if err := unix.SchedSetAttr(0, &attr, 0); err != nil {
-		return fmt.Errorf("SCHED_FIFO at priority %d: %w", Priority, err)
+// SetRealTime implements Board. Threads and processes that are started later inherit it.
+func (Local) SetRealTime(on bool) error {
+	attr := unix.SchedAttr{Size: unix.SizeofSchedAttr, Policy: unix.SCHED_FIFO, Priority: Priority}
+	if !on {
+		const niceness = 20 // getpriority gives this less the nice value, which an ordinary user may not lower
+		priority, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
+		attr.Policy, attr.Priority, attr.Nice = unix.SCHED_NORMAL, 0, int32(niceness-priority)
 	}
-	return nil
+	// A thread that is born during a sweep may have its parent's old policy.
+	for done := map[string]bool{}; ; {
+		threads, err := os.ReadDir("/proc/self/task")
+		if threads = slices.DeleteFunc(threads, func(t os.DirEntry) bool { return done[t.Name()] }); err != nil || len(threads) == 0 {
+			return err
+		}
+		for _, t := range threads {
+			id, _ := strconv.Atoi(t.Name())
+			if err := unix.SchedSetAttr(id, &attr, 0); err != nil && !errors.Is(err, unix.ESRCH) {
+				return fmt.Errorf("SCHED_FIFO at priority %d: %w", Priority, err)
+			}
+			done[t.Name()] = true
+		}
+	}
 }
 
-// SleepUntil implements Board. A goroutine that wakes from a system call has to win a processor
-// back from Go's scheduler, which can take milliseconds on a busy board. So it wakes early for that,
-// and sleeps the rest of the way without telling the scheduler.
+// SleepUntil implements Board.
 func (Local) SleepUntil(t float64) {
-	const early = 2e-3 // s
-	first := unix.NsecToTimespec(int64(1e9 * (monotonicAtZero + t - early)))
+	until := unix.NsecToTimespec(int64(1e9 * (monotonicAtZero + t)))
 	for interrupted := true; interrupted; {
-		interrupted = unix.ClockNanosleep(unix.CLOCK_MONOTONIC, unix.TIMER_ABSTIME, &first, nil) == unix.EINTR
+		interrupted = unix.ClockNanosleep(unix.CLOCK_MONOTONIC, unix.TIMER_ABSTIME, &until, nil) == unix.EINTR
 	}
-	last := unix.NsecToTimespec(int64(1e9 * (monotonicAtZero + t)))
-	for interrupted := true; interrupted; {
-		interrupted = sleepRaw(&last) == unix.EINTR
-	}
-}
-
-// sleepRaw is a function of its own so that the garbage collector, whose signal interrupts the
-// sleep, finds a point at which to stop this goroutine.
-//
-//go:noinline
-func sleepRaw(until *unix.Timespec) unix.Errno {
-	_, _, errno := unix.RawSyscall6(unix.SYS_CLOCK_NANOSLEEP, unix.CLOCK_MONOTONIC, unix.TIMER_ABSTIME, uintptr(unsafe.Pointer(until)), 0, 0, 0)
-	return errno
 }

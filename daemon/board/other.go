@@ -21,5 +21,5 @@ func (Local) Inputs(bool, ...config.Pin) (sensors.Lines, error) { return nil, er
 func (Local) Output(config.Pin) (actuators.Channel, error)      { return nil, errNotLinux }
 func (Local) CAN(string) (net.Conn, error)                      { return nil, errNotLinux }
 func (Local) Epoch() sensors.Value                              { return sensors.Value{} }
-func (Local) Prioritise() error                                 { return errNotLinux }
+func (Local) SetRealTime(bool) error                            { return errNotLinux }
 func (Local) SleepUntil(t float64)                              { time.Sleep(sensors.Duration(t - sensors.Now())) }

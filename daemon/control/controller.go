@@ -152,8 +152,8 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	c.target.step(r.Time, r.TargetSpeed)
 
 	s.Speed, s.Along, s.Road, s.Trust, s.Calibration = e.x[speed], e.x[along], e.last, e.x[trust], e.calibration()
-	if s.WheelDoubted, s.Path = c.screen.wheel.doubted, nil; c.locator.located {
-		s.Path = c.locator.path
+	if s.WheelDoubted, s.Located = c.screen.wheel.doubted, c.locator.located; s.Located {
+		s.Distance = c.locator.path.Wrap(s.Along)
 	}
 }
 

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 )
@@ -66,9 +65,10 @@ type Status struct {
 
 	Pose    road.Pose
 	HasPose bool
-	// Path is the one that the vehicle is on, or nil, and Along is how far along it.
-	Path  *geo.Path
-	Along float64
+	// Located says that the vehicle is on the path of its route, or of its map. Along is how far along
+	// it, through every lap, and Distance how far into this one.
+	Located         bool
+	Along, Distance float64
 
 	Road        road.Cell // the map, here
 	Trust       float64   // the share of the map that the vehicle feels: about 1, or 0 if it is wrong

@@ -76,15 +76,12 @@ func (l *Link) setConnected() {
 }
 
 func (l *Link) setDisconnected(err error) {
-	news := l.update(func() {
+	l.update(func() {
 		l.status.Connected, l.status.Err = false, err
 		for tile := range l.arrived {
 			l.arrived[tile] = false
 		}
 	})
-	if news && err != nil {
-		l.log.Warn("no connection to the broker", "error", err)
-	}
 }
 
 // setDenied reports what the broker denies a connected link, or with nil that it denies nothing.

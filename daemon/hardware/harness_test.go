@@ -5,18 +5,22 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"net"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"roadforce/config"
 	"roadforce/daemon"
+	"roadforce/daemon/board"
 	"roadforce/mechanisms/geo"
 	"roadforce/rig/broker/brokertest"
 	"roadforce/rig/seeded"
@@ -26,10 +30,40 @@ import (
 
 // These tests run the daemon in real time, and mostly wait. So many run side by side.
 func TestMain(m *testing.M) {
+	if os.Getenv(role) == "keeper" {
+		if err := daemon.Keep(os.Stdin, os.Stdout, slog.New(slog.NewTextHandler(os.Stderr, nil))); err != nil {
+			panic(err)
+		}
+		return
+	}
 	if err := flag.Set("test.parallel", "16"); err != nil {
 		panic(err)
 	}
 	seeded.Main(m, 200)
+}
+
+// role has the test binary play another process.
+const role = "ROADFORCE_TEST_ROLE"
+
+// host logs to out, and tells started of each keeper's process.
+func host(b board.Board, out io.Writer, started func(*exec.Cmd)) daemon.Host {
+	return daemon.Host{Log: slog.New(slog.NewTextHandler(out, nil)), Board: b, Keeper: func(ctx context.Context) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, os.Args[0])
+		cmd.Env, cmd.Stderr = append(os.Environ(), role+"=keeper"), out
+		started(cmd)
+		return cmd
+	}}
+}
+
+// join returns a config with a fleet added.
+func join(tb testing.TB, cfg *config.Config, broker string) *config.Config {
+	tb.Helper()
+	joined, err := config.Parse(cfg.Path, fmt.Appendf(slices.Clip(cfg.Text), "\n[fleet]\nname = 'test'\nbroker = '%s'\n", broker))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	joined.Hardware = cfg.Hardware
+	return joined
 }
 
 var yard = geo.LatLon{Lat: -33.87, Lon: -70.65}
@@ -52,6 +86,7 @@ type car struct {
 	health *brokertest.Watcher
 	broker *brokertest.Server
 	stop   func() error
+	keeper atomic.Pointer[exec.Cmd]
 
 	mu   sync.Mutex
 	says string // what an autonomy stack repeats on the live socket
@@ -68,11 +103,12 @@ func build(t *testing.T, scene *sim.Scene, along float64, example string, edits 
 
 // start runs the daemon, in a fleet on a broker.
 func (c *car) start(broker *brokertest.Server) *car {
-	c.cfg.Fleet, c.broker = &config.Fleet{Name: "test", Broker: broker.URL()}, broker
+	cfg := join(c.t, c.cfg, broker.URL())
+	c.broker = broker
 	c.health = broker.Watch(c.topic("health"))
 	ctx, cancel := context.WithCancel(context.Background())
 	stopped := make(chan error)
-	go func() { stopped <- daemon.Run(ctx, c.cfg, c.Bed, slog.New(slog.NewTextHandler(c.t.Output(), nil))) }()
+	go func() { stopped <- daemon.Run(ctx, cfg, host(c.Bed, c.t.Output(), c.keeper.Store)) }()
 	c.stop = sync.OnceValue(func() error { cancel(); return <-stopped })
 	c.t.Cleanup(func() { _ = c.stop() })
 	if live := c.cfg.Hardware.Live; live != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -26,7 +25,7 @@ type Finding struct {
 func Inspect(ctx context.Context, cfg *config.Config, b board.Board, show func([]Finding) bool) {
 	const showEvery = 0.2 // s
 	fixed := slices.Concat(probe("drive_output", &cfg.Hardware.DriveOutput, b), probe("brake_output", &cfg.Hardware.BrakeOutput, b))
-	fixed = append(fixed, realTime(b))
+	fixed = append(fixed, Finding{Status{Name: "real time", Err: b.SetRealTime(true), Remedy: RealTimeRemedy, Tried: true}, "allowed", true})
 	i := inspector{Vehicle: Open(cfg, b, false)}
 	defer i.Close()
 	for beat, shown := NewMetronome(b, cfg.Control.Rate), sensors.Now(); ctx.Err() == nil; {
@@ -68,15 +67,6 @@ func probe(name string, o *config.Output, b board.Board) []Finding {
 
 // RealTimeRemedy is for a board that refuses the loop its priority.
 const RealTimeRemedy = "Allow real-time priority: LimitRTPRIO=40 in the unit, or ulimit -r 40."
-
-func realTime(b board.Board) Finding {
-	refused := make(chan error)
-	go func() {
-		runtime.LockOSThread() // the thread ends with this goroutine
-		refused <- b.Prioritise()
-	}()
-	return Finding{Status{Name: "real time", Err: <-refused, Remedy: RealTimeRemedy, Tried: true}, "allowed", true}
-}
 
 // inspector remembers what comes only now and then.
 type inspector struct {

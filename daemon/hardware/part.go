@@ -115,7 +115,7 @@ const soonestRetry, latestRetry = 5 * time.Millisecond, 500 * time.Millisecond
 func watch[T any](c *crew, p *part, rest time.Duration, open func() (source[T], error)) *latest[T] {
 	newest := &latest[T]{}
 	c.working.Go(func() {
-		for retry := soonestRetry; ; retry = min(2*retry, latestRetry) {
+		for retry := soonestRetry; c.ctx.Err() == nil; retry = min(2*retry, latestRetry) {
 			s, err := open()
 			if err == nil {
 				shut := sync.OnceFunc(func() { s.Close() })
@@ -128,9 +128,11 @@ func watch[T any](c *crew, p *part, rest time.Duration, open func() (source[T], 
 				forget()
 				shut()
 			}
-			if p.note(err); !c.pause(retry) {
+			if c.ctx.Err() != nil { // the error is from being closed
 				return
 			}
+			p.note(err)
+			c.pause(retry)
 		}
 	})
 	return newest

@@ -2,9 +2,12 @@ package hardware_test
 
 import (
 	"math"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
+	"roadforce/daemon"
 	"roadforce/daemon/hardware"
 	"roadforce/rig/broker/brokertest"
 	"roadforce/rig/testbed"
@@ -105,6 +108,28 @@ func TestAWheelSensorThatNeverWorkedIsNotAnsweredWithFullThrottle(t *testing.T) 
 		fastest = max(fastest, m.Speed)
 	}
 	below(t, "top speed", fastest, 3)
+}
+
+func TestAKeeperThatFreezesOrDiesDoesNotTouchTheDrive(t *testing.T) {
+	t.Parallel()
+	c := ready(t, "golf-cart").arm().cruising()
+	from, status := len(c.Record()), c.broker.Watch(c.topic("status"))
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		if err := c.keeper.Load().Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		c.During(2)
+	}
+	for _, want := range []string{"lost", "online"} {
+		status.Wait(func(m brokertest.Message) bool { return strings.Contains(string(m.Payload), want) })
+	}
+	_, worst := c.Record()[from:].Miss()
+	below(t, "speed error", worst, 0.15)
+
+	second := daemon.Run(t.Context(), c.cfg, host(c.Bed, t.Output(), func(*exec.Cmd) {}))
+	if second == nil || !strings.Contains(second.Error(), "another process is using the map") || c.Truth().Speed < 1 {
+		t.Errorf("a second daemon: %v", second)
+	}
 }
 
 func TestLostFixesAloneDoNotStopIt(t *testing.T) {

@@ -55,6 +55,9 @@ func (p *Path) extend(to Point) {
 // Length is in metres, once round if the path is closed.
 func (p *Path) Length() float64 { return p.along[len(p.along)-1] }
 
+// Points returns points from which NewPath makes the same path. They must not be changed.
+func (p *Path) Points() []Point { return p.points }
+
 // Closed tells whether the path is a loop.
 func (p *Path) Closed() bool { return p.closed }
 

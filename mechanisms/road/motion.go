@@ -72,7 +72,7 @@ func (t *track) wheelScale() float64 {
 		slowest = 0.5 // m/s; a receiver's speed is a magnitude, so its noise biases it near rest
 		fewest  = 20  // samples
 	)
-	var ratios []float64
+	ratios := make([]float64, 0, len(t.samples))
 	for _, s := range t.samples {
 		if s.GroundSpeed > slowest && s.WheelSpeed > 0 {
 			ratios = append(ratios, s.WheelSpeed/s.GroundSpeed)
@@ -153,7 +153,7 @@ func effort(spec *vehicle.Spec, s Sample, speed float64) (asked vehicle.Effort, 
 // measureSpeedNoise takes the noise from how roughly the unexplained acceleration changes.
 func (t *track) measureSpeedNoise() float64 {
 	const quietest = 5e-4 // the stored resolution, and what averaging a throttle loses
-	var bends []float64
+	bends := make([]float64, 0, len(t.motion))
 	for i := 2; i < len(t.motion); i++ {
 		a, b, c := &t.motion[i-2], &t.motion[i-1], &t.motion[i]
 		if a.telling && b.telling && c.telling {

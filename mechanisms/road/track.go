@@ -24,25 +24,34 @@ func join(experiences []*Experience) []*track {
 		return cmp.Or(cmp.Compare(a.Vehicle(), b.Vehicle()), cmp.Compare(a.Trip, b.Trip), cmp.Compare(a.Part, b.Part), a.Compare(b))
 	})
 	sorted = slices.DeleteFunc(sorted, revised(experiences))
+	sorted = slices.CompactFunc(sorted, func(a, b *Experience) bool { return a.id == b.id })
 	var tracks []*track
-	var t *track
-	for _, e := range slices.CompactFunc(sorted, func(a, b *Experience) bool { return a.id == b.id }) {
-		if t == nil || !follows(t.newest, e) {
-			t = &track{}
-			tracks = append(tracks, t)
+	for len(sorted) > 0 {
+		n := 1
+		for n < len(sorted) && follows(sorted[n-1], sorted[n]) {
+			n++
 		}
-		before, start := len(t.samples), 0.0
-		if before > 0 {
-			start = t.samples[before-1].Time
-		}
-		t.samples = append(t.samples, e.Samples...)
-		for i := before; i < len(t.samples); i++ {
-			t.samples[i].Time += start
-		}
-		t.accuracy += (e.Accuracy - t.accuracy) * float64(len(e.Samples)) / float64(len(t.samples))
-		t.newest = e
+		tracks, sorted = append(tracks, newTrack(sorted[:n])), sorted[n:]
 	}
 	return tracks
+}
+
+func newTrack(parts []*Experience) *track {
+	t, size := &track{newest: parts[len(parts)-1]}, 0
+	for _, e := range parts {
+		size += len(e.Samples)
+	}
+	t.samples = make([]Sample, 0, size)
+	start := 0.0
+	for _, e := range parts {
+		for _, s := range e.Samples {
+			s.Time += start
+			t.samples = append(t.samples, s)
+		}
+		start = t.samples[len(t.samples)-1].Time
+		t.accuracy += (e.Accuracy - t.accuracy) * float64(len(e.Samples)) / float64(len(t.samples))
+	}
+	return t
 }
 
 func follows(a, b *Experience) bool {

@@ -18,7 +18,6 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon"
-	"roadforce/daemon/board"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -173,7 +172,7 @@ func (w *world) withDaemon(ctx context.Context, v visit, use func(*sim.Bench) er
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	log := slog.New(slog.NewTextHandler(w.Progress, &slog.HandlerOptions{Level: slog.LevelWarn})).With("vehicle", v.folder)
 	stopped := make(chan error)
-	go func() { stopped <- daemon.Run(running, cfg, board.Local{}, log) }()
+	go func() { stopped <- daemon.Run(running, cfg, daemon.Host{Log: log}) }()
 	err = use(bench)
 	stop()
 	if err = errors.Join(err, <-stopped); err != nil {

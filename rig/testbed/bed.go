@@ -210,14 +210,14 @@ func (b *Bed) Epoch() sensors.Value {
 	return sensors.Value{V: b.world.Clock.V - b.zero, Known: b.world.Clock.Known}
 }
 
-// Prioritise implements board.Board. Many beds run at once, and must not starve each other.
-func (*Bed) Prioritise() error { return errors.New("a test bed has no real-time priority") }
+// SetRealTime implements board.Board. Many beds run at once, and must not starve each other.
+func (*Bed) SetRealTime(bool) error { return errors.New("a test bed has no real-time priority") }
 
-// SleepUntil implements board.Board. Sleeping as the real board does would hold a processor.
+// SleepUntil implements board.Board. It can be made to oversleep.
 func (b *Bed) SleepUntil(t float64) {
 	var stall float64
 	b.Do(func(w *World) { stall, w.Stall = w.Stall, 0 })
-	time.Sleep(sensors.Duration(t + stall - sensors.Now()))
+	b.Local.SleepUntil(t + stall)
 }
 
 func (b *Bed) check(err error) {

@@ -90,8 +90,5 @@ func (*delimited) whyNo(role Role) string {
 	if role == Lat {
 		return "if it has them, name their columns with --column lat=NAME --column lon=NAME"
 	}
-	if role == Throttle {
-		return "if it has one, name its column with --column throttle=NAME or --column power=NAME"
-	}
-	return fmt.Sprintf("--column %s=NAME names a column", role)
+	return fmt.Sprintf("if it has one, name its column with --column %s=NAME", role)
 }

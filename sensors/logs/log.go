@@ -60,12 +60,18 @@ func Open(path string, o Options) (*Log, error) {
 func (l *Log) Has(role Role) bool { return l.logged[role] }
 
 // WhyNo says why the log has no value for a role, or how to give it one. Lat stands
-// for the position, and Throttle for the power too.
-func (l *Log) WhyNo(role Role) string {
+// for the position. Other roles that would do instead are offered where the log could have them.
+func (l *Log) WhyNo(role Role, instead ...Role) string {
 	if l.options.omits(role) {
 		return fmt.Sprintf("--column %s= leaves it out", role)
 	}
-	return l.format.whyNo(role)
+	why := l.format.whyNo(role)
+	if _, columns := l.format.(*delimited); columns {
+		for _, other := range instead {
+			why = fmt.Sprintf("%s or --column %s=NAME", why, other)
+		}
+	}
+	return why
 }
 
 // Dated tells whether times are Unix times, and not counted from a start of the log's own.

@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"encoding/gob"
+	"io"
+	"log/slog"
+
+	"roadforce/config"
+	"roadforce/daemon/board"
+	"roadforce/mechanisms/geo"
+)
+
+// Keep is the keeper's process, for a daemon that is at the other end of in and out. It returns
+// when that daemon stops or dies, and the process must then exit.
+func Keep(in io.Reader, out io.Writer, log *slog.Logger) error {
+	_ = board.Local{}.SetRealTime(false) // inherited, if the loop's process has it; giving it up is never refused
+	notes, charts := gob.NewDecoder(in), gob.NewEncoder(out)
+	var h hello
+	if err := notes.Decode(&h); err != nil {
+		return err
+	}
+	faults := newFaults(log)
+	k, err := h.startKeeper(faults)
+	if err != nil {
+		return charts.Encode(err.Error())
+	}
+	if err := charts.Encode(""); err == nil {
+		go sendCharts(charts, k.queues.charts)
+	}
+	for {
+		var n note
+		switch err := notes.Decode(&n); {
+		case err != nil || n.Farewell:
+			k.stop(n.Farewell)
+			return nil //nolint:nilerr // whatever ended the daemon has said why
+		case n.Tick != nil:
+			k.queues.put(*n.Tick)
+		case n.Report != nil:
+			k.queues.report(*n.Report)
+		default:
+			faults.mirror(n.Faults)
+		}
+	}
+}
+
+func (h *hello) startKeeper(faults *faults) (*keeper, error) {
+	cfg, err := config.Parse(h.ConfigPath, h.ConfigText)
+	var route *geo.Path
+	if err == nil && h.Route != nil {
+		route, _, err = geo.NewPath(h.Route, h.Closed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return startKeeper(cfg, route, newQueues(cfg, cfg.Record != nil), faults)
+}
+
+func sendCharts(out *gob.Encoder, charts <-chan chart) {
+	for c := range charts {
+		plain := plainChart{Path: c.path, Profile: c.profile.Plain()}
+		if c.path != 0 {
+			plain.Points = c.profile.Path().Points()
+		}
+		if out.Encode(plain) != nil {
+			return
+		}
+	}
+}

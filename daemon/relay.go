@@ -1,0 +1,195 @@
+package daemon
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"time"
+
+	"roadforce/config"
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+)
+
+// The two processes are one binary, and speak gob over a pair of pipes. The loop's says hello, and
+// the keeper's answers with why it cannot start, or with "". Then notes go one way and charts the other.
+type (
+	hello struct {
+		ConfigPath string
+		ConfigText []byte // the file may have changed by the time that a keeper is started again
+		Route      []geo.Point
+		Closed     bool
+	}
+	// note holds one of its fields, or says that there are no faults.
+	note struct {
+		Tick, Report *tick
+		Farewell     bool
+		Faults       []activeFault
+	}
+	plainChart struct {
+		Path    int
+		Points  []geo.Point // unless the path is the route's
+		Profile road.Plain
+	}
+)
+
+const (
+	// lastCall is how long a keeper may take to stop, of the daemon's 5 s.
+	lastCall     = 4500 * time.Millisecond
+	restartAfter = time.Second
+)
+
+// relay stands for the keeper in the loop's process. It starts the keeper's own, and starts it again
+// if it dies; meanwhile the vehicle drives on with the map that it has.
+type relay struct {
+	hello   hello
+	route   *geo.Path
+	cell    float64
+	queues  *queues
+	faults  *faults
+	command func() *exec.Cmd
+	stopped chan struct{}
+}
+
+// process is one run of the keeper.
+type process struct {
+	cmd    *exec.Cmd
+	input  io.Closer
+	notes  *gob.Encoder
+	charts *gob.Decoder
+}
+
+func startRelay(ctx context.Context, cfg *config.Config, route *geo.Path, q *queues, faults *faults, keeper func(context.Context) *exec.Cmd) (*relay, error) {
+	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(lastCall, kill) })
+	r := &relay{
+		hello: hello{ConfigPath: cfg.Path, ConfigText: cfg.Text}, route: route, cell: cfg.Map.Cell,
+		queues: q, faults: faults, command: func() *exec.Cmd { return keeper(life) }, stopped: make(chan struct{}),
+	}
+	if route != nil {
+		r.hello.Route, r.hello.Closed = route.Points(), route.Closed()
+	}
+	p, err := r.start()
+	if err == nil {
+		go r.run(p)
+	}
+	return r, err
+}
+
+// stop returns once the keeper has had every tick, and has exited.
+func (r *relay) stop() {
+	r.queues.close()
+	<-r.stopped
+}
+
+func (r *relay) start() (*process, error) {
+	cmd := r.command()
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start the keeper's process: %w", err)
+	}
+	p := &process{cmd, in, gob.NewEncoder(in), gob.NewDecoder(out)}
+	var refusal string
+	if err = p.notes.Encode(r.hello); err == nil {
+		err = p.charts.Decode(&refusal)
+	}
+	if err == nil && refusal == "" {
+		return p, nil
+	}
+	in.Close()
+	if ended := cmd.Wait(); refusal == "" {
+		return nil, fmt.Errorf("the keeper's process did not start: %w", errors.Join(err, ended))
+	}
+	return nil, errors.New(refusal)
+}
+
+func (r *relay) run(p *process) {
+	defer close(r.stopped)
+	for err := error(nil); ; p, err = r.start() {
+		if r.faults.set(keeperDown, err); err == nil {
+			if err = r.serve(p); err == nil {
+				return
+			}
+			r.faults.set(keeperDown, err)
+		}
+		// Ticks wait in their queue, but a report is stale by then.
+		for pause := time.After(restartAfter); pause != nil; {
+			select {
+			case _, open := <-r.queues.reports:
+				if !open {
+					return
+				}
+			case <-pause:
+				pause = nil
+			}
+		}
+	}
+}
+
+// serve returns once the process has exited, with nil if that was at our request.
+func (r *relay) serve(p *process) error {
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		r.receive(p.charts)
+	}()
+	err := r.send(p.notes)
+	p.input.Close()
+	<-gone
+	if ended := p.cmd.Wait(); err != nil || ended != nil {
+		return fmt.Errorf("the keeper's process ended: %w", errors.Join(ended, err))
+	}
+	return nil
+}
+
+func (r *relay) send(notes *gob.Encoder) (err error) {
+	ticks, reports := r.queues.learning.ticks, r.queues.reports
+	for check := time.Tick(healthEvery / 2); err == nil && (ticks != nil || reports != nil); {
+		select {
+		case t, open := <-ticks:
+			if !open {
+				ticks = nil
+				continue
+			}
+			err = notes.Encode(note{Tick: &t})
+		case t, open := <-reports:
+			if !open {
+				reports = nil
+				continue
+			}
+			err = notes.Encode(note{Report: &t})
+		case <-check:
+			err = notes.Encode(note{Faults: r.faults.list()})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return notes.Encode(note{Farewell: true})
+}
+
+// receive keeps one Path for as long as the keeper does, since a new one has the vehicle found anew.
+func (r *relay) receive(charts *gob.Decoder) {
+	for number, path := 0, r.route; ; {
+		var c plainChart
+		err := charts.Decode(&c)
+		if err == nil && c.Path != number {
+			number = c.Path
+			path, _, err = geo.NewPath(c.Points, false)
+		}
+		if err != nil {
+			return
+		}
+		r.queues.offer(chart{c.Profile.Along(path, r.cell), number})
+	}
+}

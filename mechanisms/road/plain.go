@@ -1,0 +1,35 @@
+package road
+
+import "roadforce/mechanisms/geo"
+
+// Plain is a Profile without its path, as values that can be sent to another process.
+type Plain struct {
+	First    int
+	Sections []PlainSection
+}
+
+// PlainSection has no cells where nothing was fitted.
+type PlainSection struct {
+	From, Step float64
+	Cells      []Cell
+}
+
+// Plain shares its cells with the profile.
+func (p *Profile) Plain() Plain {
+	plain := Plain{First: p.first, Sections: make([]PlainSection, len(p.fitted))}
+	for i, s := range p.fitted {
+		if s != nil {
+			plain.Sections[i] = PlainSection{s.from, s.step, s.cells}
+		}
+	}
+	return plain
+}
+
+// Along returns the profile again, given the path and the cell of its Survey.
+func (p Plain) Along(path *geo.Path, cell float64) *Profile {
+	profile := &Profile{layout: newLayout(path, cell), first: p.First}
+	for _, s := range p.Sections {
+		profile.fitted = append(profile.fitted, &section{s.From, s.Step, s.Cells})
+	}
+	return profile
+}

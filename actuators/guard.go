@@ -6,8 +6,8 @@ const (
 	// The throttle crosses its whole range in 0.25 s going up, which a hill start needs,
 	// and in 0.1 s going down.
 	fastestRise, fastestFall = 2 / 0.25, 2 / 0.1 // per second
-	// touch is the share of a control's travel at which its driver takes over.
-	touch = 0.05
+	// Touch is the share of a control's travel at which its driver takes over.
+	Touch = 0.05
 	// handover is how long a driver has to let go after arming, in seconds.
 	handover = 3.0
 	// overspeed is how many times its target a vehicle may go, before the margin.
@@ -26,6 +26,11 @@ type Limits struct {
 	Slowing float64
 	// Margin is added to the speed limit, in m/s.
 	Margin float64
+	// Parking is the speed in m/s below which a stop may use the parking brake, if that is above a walk.
+	Parking float64
+	// Off is how long the arming input must be off, in seconds, to clear a trip or to arm afterwards.
+	// Any less is a loose wire.
+	Off float64
 }
 
 // Switch is the arming input.
@@ -48,7 +53,8 @@ type Controls struct {
 // Request is what the controller asks for in one tick.
 type Request struct {
 	Throttle float64
-	Hold     bool
+	// Stopping says that it is bringing the vehicle to rest, and Holding that it keeps it there.
+	Stopping, Holding bool
 	// Speed and Target are in m/s, and NaN if there is none.
 	Speed, Target float64
 }
@@ -62,6 +68,7 @@ type Guard struct {
 	out    Command
 
 	dt, driver float64 // of this tick
+	off        float64 // seconds for which the arming input has been off
 	patience   float64 // seconds left for a handover
 	allowed    float64 // the target, or a higher speed that the vehicle has yet to come down from
 	brake      float64 // of a trip; 0 until its first tick
@@ -80,8 +87,12 @@ func (g *Guard) Cause() Cause { return g.cause }
 // Engage begins a tick dt seconds after the last one. A fault other than NoCause trips the guard.
 // It reports whether the controller is in charge.
 func (g *Guard) Engage(dt float64, c Controls, fault Cause) bool {
-	g.dt, g.driver = dt, c.Driver
+	deliberate := g.off >= g.limits.Off
+	if g.dt, g.driver, g.off = dt, c.Driver, g.off+dt; c.Arm != Off {
+		g.off = 0
+	}
 	switch {
+	case c.Arm == Off && g.state == Tripped && !deliberate:
 	case c.Arm == Off:
 		g.state, g.cause = Disarmed, NoCause
 	case c.Arm == Silent && g.state == Disarmed:
@@ -90,6 +101,9 @@ func (g *Guard) Engage(dt float64, c Controls, fault Cause) bool {
 		g.Trip(LostSignal)
 	case g.state == Disarmed:
 		g.state, g.patience, g.allowed = Handover, handover, math.Inf(1)
+		if !deliberate {
+			g.Trip(LostSignal)
+		}
 	}
 	if !(math.Abs(c.Driver) <= 1) {
 		g.driver, fault = 0, BadInput
@@ -98,11 +112,11 @@ func (g *Guard) Engage(dt float64, c Controls, fault Cause) bool {
 		g.Trip(fault)
 	}
 
-	touched := math.Abs(g.driver) > touch
+	touched := math.Abs(g.driver) > Touch
 	switch g.patience -= dt; {
-	case g.state == Handover && !touched:
+	case g.state == Handover && !touched && g.patience >= 0:
 		g.state = Armed
-	case g.state == Handover && g.patience < 0, g.state == Armed && touched:
+	case g.state == Handover && !touched, g.state == Armed && touched:
 		g.state = Overridden
 	}
 	return g.state == Armed
@@ -123,9 +137,15 @@ func (g *Guard) Pass(r Request) Command {
 	switch g.state {
 	case Armed:
 		lowest, highest := g.out.Throttle-fastestFall*g.dt, g.out.Throttle+fastestRise*g.dt
-		g.out = Command{Throttle: max(-1, lowest, min(1, highest, r.Throttle)), Driving: true, Hold: r.Hold}
-	case Handover, Overridden:
-		g.out = Command{Throttle: g.driver, Driving: true}
+		g.out = Command{Throttle: max(-1, lowest, min(1, highest, r.Throttle)), Driving: true}
+		g.out.Hold = r.Holding || (r.Stopping && r.Speed < g.limits.Parking)
+	case Handover: // a pedal that is down already may be stuck
+		g.out = Command{Throttle: min(0, g.driver), Driving: true}
+	case Overridden:
+		// A pedal that was only brushed must not leave a vehicle to roll away.
+		if g.out = (Command{Throttle: g.driver, Driving: true}); g.driver <= Touch && r.Speed < walking {
+			g.out.Throttle, g.out.Hold = min(g.driver, -g.limits.Hold), true
+		}
 	case Tripped:
 		g.out = g.stop(math.Abs(r.Speed))
 	case Locked, Disarmed:
@@ -161,7 +181,7 @@ func (g *Guard) stop(speed float64) Command {
 	if speed < walking {
 		g.brake = max(g.brake, g.limits.Hold)
 	}
-	hold := g.out.Hold || speed < walking || g.cause == FailedWrite || (g.brake == 1 && !(speed <= g.deadline))
+	hold := g.out.Hold || speed < max(walking, g.limits.Parking) || g.cause == FailedWrite || (g.brake == 1 && !(speed <= g.deadline))
 	return Command{Throttle: min(-g.brake, g.driver), Driving: true, Hold: hold}
 }
 

@@ -2,6 +2,7 @@ package actuators
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -18,7 +19,7 @@ type moment struct {
 	driver                  float64
 	fault                   Cause
 	throttle, speed, target float64
-	hold                    bool
+	stopping, hold          bool
 	dt                      float64
 }
 
@@ -33,7 +34,7 @@ func (g *Guard) tick(m moment) Command {
 		m.dt = 1
 	}
 	g.Engage(m.dt, c, m.fault)
-	return g.Pass(Request{Throttle: m.throttle, Hold: m.hold, Speed: m.speed, Target: m.target})
+	return g.Pass(Request{Throttle: m.throttle, Stopping: m.stopping, Holding: m.hold, Speed: m.speed, Target: m.target})
 }
 
 type step struct {
@@ -137,26 +138,48 @@ func TestGuard(t *testing.T) {
 		"a failed write": {disarm, cruise, {"the brake may be what failed", moment{speed: 4, fault: FailedWrite}, Tripped, FailedWrite, holds(-0.3)}},
 		"the driver takes over": {
 			disarm, cruise,
-			{"a foot at rest", moment{driver: touch, throttle: 0.3, speed: 4}, Armed, NoCause, drives(0.3)},
-			{"a touch", moment{driver: -above(touch), throttle: 1}, Overridden, NoCause, drives(-above(touch))},
+			{"a foot at rest", moment{driver: Touch, throttle: 0.3, speed: 4}, Armed, NoCause, drives(0.3)},
+			{"a touch", moment{driver: -above(Touch), throttle: 1, speed: walking}, Overridden, NoCause, drives(-above(Touch))},
 			{"at once", moment{driver: 1, dt: 0.001}, Overridden, NoCause, drives(1)},
 			{"let go, fast and blind", moment{throttle: nan, speed: 99, hold: true}, Overridden, NoCause, drives(0)},
+			{"let go at a walk", moment{driver: Touch, speed: under(walking)}, Overridden, NoCause, holds(-0.5)},
+			{"braking there", moment{driver: -0.8}, Overridden, NoCause, holds(-0.8)},
+			{"rolling back", moment{speed: -2}, Overridden, NoCause, holds(-0.5)},
+			{"pulling away", moment{driver: above(Touch)}, Overridden, NoCause, drives(above(Touch))},
 			{"their signal is lost", moment{fault: LostSignal, speed: 4}, Tripped, LostSignal, drives(-0.3)},
 			disarm, cruise,
 		},
 		"armed with a foot on the brake": {
 			disarm,
 			{"waiting", moment{driver: -0.5, throttle: 1}, Handover, NoCause, drives(-0.5)},
-			{"to the last", moment{driver: -0.5, dt: handover - 1}, Handover, NoCause, drives(-0.5)},
+			{"nearly to the last", moment{driver: -0.5, dt: handover - 1.125}, Handover, NoCause, drives(-0.5)},
 			{"let go", moment{throttle: 1, dt: 0.125}, Armed, NoCause, drives(0.5)},
 		},
-		"armed with a foot that stays": {
+		"armed with a pedal that sticks": {
 			disarm,
-			{"too long", moment{driver: -0.5, dt: above(handover)}, Overridden, NoCause, drives(-0.5)},
-			{"let go", moment{throttle: 1}, Overridden, NoCause, drives(0)},
+			{"no drive", moment{driver: 1, dt: handover}, Handover, NoCause, drives(0)},
+			{"let go too late", moment{throttle: 1, speed: 1, dt: 0.001}, Overridden, NoCause, drives(0)},
+		},
+		"on hardware, a brake that fades": {
+			disarm, cruise,
+			{"stopping", moment{throttle: -1, stopping: true, speed: 1.5, target: 4}, Armed, NoCause, drives(-1)},
+			{"as it fades", moment{throttle: -1, stopping: true, speed: under(1.5)}, Armed, NoCause, holds(-1)},
+			{"tripped there", moment{speed: under(1.5), fault: Stalled}, Tripped, Stalled, holds(-0.3)},
+		},
+		"on hardware, a loose arming wire": {
+			disarm, cruise,
+			{"open", moment{off: true, dt: under(1)}, Disarmed, NoCause, Command{}},
+			{"closed too soon", moment{throttle: 1}, Tripped, LostSignal, holds(-0.5)},
+			{"open again", moment{off: true, dt: under(1)}, Tripped, LostSignal, holds(-0.5)},
+			{"and closed", moment{throttle: 1}, Tripped, LostSignal, holds(-0.5)},
+			{"switched off", moment{off: true}, Tripped, LostSignal, holds(-0.5)},
+			disarm, cruise,
 		},
 	} {
 		g := NewGuard(limits)
+		if strings.HasPrefix(name, "on hardware") {
+			g.limits.Parking, g.limits.Off = 1.5, 1
+		}
 		for _, s := range steps {
 			got := g.tick(s.in)
 			near := math.Abs(got.Throttle-s.out.Throttle) < 1e-12 && math.Abs(got.Throttle) <= 1

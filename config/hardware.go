@@ -77,7 +77,7 @@ var hardwareSchema = map[string][]string{
 	"live":         {"socket"},
 	"drive_output": driveOutputs.keys("device"),
 	"brake_output": brakeOutputs.keys("device"),
-	"safety":       {"safe_state", "heartbeat_pin", "parking_brake_pin", "parking_brake_release"},
+	"safety":       {"safe_state", "heartbeat_pin", "parking_brake_pin"},
 }
 
 // readHardware returns nil if the file describes none.
@@ -120,7 +120,7 @@ func readHardware(doc *document, c *Config) *Hardware {
 	if h.VESC != nil && h.VESC.MaxCurrent == 0 && (h.Throttle.Device == OnVESC || h.DriveOutput.Device == OnVESC) {
 		doc.section("vesc").need("max_current_a", "to say what a full throttle is")
 	}
-	h.checkOutputs(doc)
+	h.checkOutputs(doc, c)
 	if c.Control.Mode == Drive {
 		h.checkDrivable(doc, c)
 	}

@@ -56,6 +56,8 @@ func (p *Pedal) Switched() bool {
 type Arm struct {
 	Device Device
 	Pin    Pin
+	// Reversed has a short RC pulse be on.
+	Reversed bool
 }
 
 const chipKeys, switchKeys = "i2c_bus address ", "active_low pull "
@@ -85,7 +87,7 @@ var (
 		"switch":  {"pin", switchKeys},
 		"can":     throttles["can"],
 	}
-	arms = variants{"switch": {"pin", switchKeys}, "rc": {"pin", ""}, "live": {}}
+	arms = variants{"switch": {"pin", switchKeys}, "rc": {"pin", "reversed"}, "live": {}}
 
 	// signals lists those of a CAN bus that each table can use.
 	signals = map[string][]can.Signal{
@@ -159,7 +161,9 @@ func (w *wiring) pedal(s section, devices variants) Pedal {
 	return p
 }
 
-func (w *wiring) arm(s section) Arm { return Arm{Device: arms.device(s), Pin: w.input(s)} }
+func (w *wiring) arm(s section) Arm {
+	return Arm{Device: arms.device(s), Pin: w.input(s), Reversed: s.flag("reversed")}
+}
 
 func (s section) signal() can.Signal {
 	var names []string

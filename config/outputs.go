@@ -12,7 +12,6 @@ import (
 // Output is a channel to a speed controller or a brake.
 type Output struct {
 	Device Device
-	// Kind is ForwardOnly wherever the channel is not used to brake.
 	Kind   actuators.Kind
 	Travel actuators.Travel
 
@@ -38,7 +37,7 @@ const (
 type Safety struct {
 	State     SafeState
 	Heartbeat Pin
-	// ParkingBrake is active to release the brake.
+	// ParkingBrake is high to release the brake.
 	ParkingBrake Pin
 }
 
@@ -114,7 +113,6 @@ func (w *wiring) safety(s section) Safety {
 		State:     SafeState(s.choice("safe_state", "", string(Coast), string(Brake), string(ParkingBrake))),
 		Heartbeat: w.pin(s, "heartbeat_pin"), ParkingBrake: w.pin(s, "parking_brake_pin"),
 	}
-	safety.ParkingBrake.ActiveLow = s.choice("parking_brake_release", "high", "high", "low") == "low"
 	if safety.State == ParkingBrake {
 		s.need("parking_brake_pin", `for safe_state = "parking_brake"`)
 	} else if s.has("parking_brake_pin") {
@@ -124,7 +122,7 @@ func (w *wiring) safety(s section) Safety {
 }
 
 // checkOutputs sees that the vehicle can brake, and can be made safe by a process that knows nothing else.
-func (h *Hardware) checkOutputs(doc *document) {
+func (h *Hardware) checkOutputs(doc *document, c *Config) {
 	drive, brake, safety := doc.section("drive_output"), doc.section("brake_output"), doc.section("safety")
 	d, b := &h.DriveOutput, &h.BrakeOutput
 	if !drive.present() {
@@ -140,12 +138,18 @@ func (h *Hardware) checkOutputs(doc *document) {
 	if d.Device != OnVESC { // it stops by itself when commands do
 		safety.need("heartbeat_pin", "for the cut-off, because this output keeps its last command when the daemon dies")
 	}
+	const slowestBeat = 20 // Hz; the cut-off needs a rising edge well within its 0.3 s
+	if h.Safety.Heartbeat.Name != "" && c.Control.Rate < slowestBeat {
+		doc.section("control").fail("rate_hz", "rate_hz is %g, and the heartbeat needs at least %d to keep the cut-off closed", c.Control.Rate, slowestBeat)
+	}
 	if b.Device == PCA9685 && d.Device == PCA9685 && b.Chip == d.Chip && (b.Rate != d.Rate || b.Oscillator != d.Oscillator) {
 		brake.fail("rate_hz", "the channels of one PCA9685 share their rate_hz and oscillator_hz, so give both outputs the same")
 	}
 	switch {
-	case brake.present():
-		d.Kind = actuators.ForwardOnly
+	case brake.present(): // the drive brakes only if this fails
+		if d.Kind == actuators.ForwardReverse && !h.Wheel.Signed() {
+			d.Kind = actuators.ForwardOnly
+		}
 	case d.Kind == actuators.ForwardOnly && d.Device == HBridge:
 		drive.fail("", "nothing can brake this vehicle: add direction_pin, or a [brake_output]")
 	case d.Kind == actuators.ForwardOnly:
@@ -154,16 +158,30 @@ func (h *Hardware) checkOutputs(doc *document) {
 		safety.fail("safe_state", `a brake signal that stays on can put this speed controller in reverse; choose "coast" or "parking_brake", or add a [brake_output]`)
 	case d.Kind == actuators.ForwardReverse && h.Wheel.Device != "" && !h.Wheel.Signed():
 		doc.section("wheel").fail("device", "a vehicle that brakes by reversing its motor must know which way it rolls: use an encoder with pin_b, or an AS5600")
+	case d.Kind == actuators.ForwardReverse && h.Safety.State != ParkingBrake:
+		safety.fail("safe_state", `a motor in reverse can slow a vehicle but not hold it; add a parking brake, with safe_state = "parking_brake", or a [brake_output]`)
+	case d.Kind == actuators.ForwardReverse && c.ReverseFade() > fastestFade:
+		drive.fail("", "this actuator is too slow to brake by reversing: it would have to ease off from %.1f m/s, and the limit is %g; add a [brake_output]", c.ReverseFade(), fastestFade)
 	}
+}
+
+// fastestFade is the highest speed at which a parking brake may have to take over, in m/s.
+const fastestFade = 3.0
+
+// ReverseFade is the speed below which a motor that brakes by reversing must be eased. A brake that
+// is in proportion to the speed stops short of reversing if it is four times slower than the actuator.
+func (c *Config) ReverseFade() float64 {
+	return 4 * (c.Vehicle.Delay + c.Vehicle.Lag + 2/c.Control.Rate) * c.Vehicle.Brake(1, 0)
 }
 
 // GuardLimits fits the guard to the vehicle.
 func (c *Config) GuardLimits() actuators.Limits {
 	const (
-		firm     = 3.0  // m/s²: a stop within any dry road's grip, and enough to hold on 30%
-		lightest = 0.05 // of the brake
-		margin   = 1.0  // m/s: more than an unmapped hill gains on the controller
-		briskest = 2.5  // m/s², at which the controller catches up
+		firm       = 3.0  // m/s²: a stop within any dry road's grip, and enough to hold on 30%
+		lightest   = 0.05 // of the brake
+		margin     = 1.0  // m/s: more than an unmapped hill gains on the controller
+		deliberate = 1.0  // s: a switch that is off for less has a loose wire
+		briskest   = 2.5  // m/s², at which the controller catches up
 	)
 	brake := func(decel float64) float64 {
 		return max(lightest, -c.Vehicle.Throttle(-decel, vehicle.At(0), vehicle.Nominal()))
@@ -171,5 +189,11 @@ func (c *Config) GuardLimits() actuators.Limits {
 	stop := min(firm, c.Control.MaxDecel)
 	// Under a limit on jerk, a vehicle goes on gaining speed for a while after it is told not to.
 	gained := briskest * briskest / (2 * c.Control.MaxJerk)
-	return actuators.Limits{Stop: brake(stop), Hold: brake(firm), Slowing: stop / 2, Margin: margin + gained}
+	limits := actuators.Limits{Stop: brake(stop), Hold: brake(firm), Slowing: stop / 2, Margin: margin + gained}
+	if h := c.Hardware; h != nil {
+		if limits.Off = deliberate; h.DriveOutput.Kind == actuators.ForwardReverse && h.BrakeOutput.Device == "" {
+			limits.Parking = c.ReverseFade()
+		}
+	}
+	return limits
 }

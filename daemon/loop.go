@@ -93,7 +93,8 @@ func (l *loop) controls(r *sensors.Reading) actuators.Controls {
 // as the reason.
 func (l *loop) pass() {
 	t, s := &l.last, &l.last.Status
-	request := actuators.Request{Throttle: s.Throttle, Hold: s.Phase == control.Holding, Speed: s.Speed, Target: s.Target}
+	request := actuators.Request{Throttle: s.Throttle, Speed: s.Speed, Target: s.Target}
+	request.Stopping, request.Holding = s.Phase == control.Stopping, s.Phase == control.Holding
 	if s.Blind {
 		request.Speed = math.NaN()
 	}

@@ -40,6 +40,7 @@ const (
 	// lastCall is how long a keeper may take to stop, of the daemon's 5 s.
 	lastCall     = 4500 * time.Millisecond
 	restartAfter = time.Second
+	slowestStart = 5 * time.Second
 )
 
 // relay stands for the keeper in the loop's process. It starts the keeper's own, and starts it again
@@ -72,11 +73,27 @@ func startRelay(ctx context.Context, cfg *config.Config, route *geo.Path, q *que
 	if route != nil {
 		r.hello.Route, r.hello.Closed = route.Points(), route.Closed()
 	}
-	p, err := r.start()
-	if err == nil {
-		go r.run(p)
+	// A disk that hangs must not keep the outputs from being made safe, or the vehicle from driving.
+	started, impatient := make(chan error), make(chan struct{})
+	go func() {
+		p, err := r.start()
+		select {
+		case started <- err:
+			if err != nil {
+				return
+			}
+		case <-impatient:
+		}
+		r.run(p, err)
+	}()
+	select {
+	case err := <-started:
+		return r, err
+	case <-time.After(slowestStart):
+		close(impatient)
+		faults.set(keeperDown, errors.New("it is slow to start"))
+		return r, nil
 	}
-	return r, err
 }
 
 // stop returns once the keeper has had every tick, and has exited.
@@ -113,9 +130,9 @@ func (r *relay) start() (*process, error) {
 	return nil, errors.New(refusal)
 }
 
-func (r *relay) run(p *process) {
+func (r *relay) run(p *process, err error) {
 	defer close(r.stopped)
-	for err := error(nil); ; p, err = r.start() {
+	for ; ; p, err = r.start() {
 		if r.faults.set(keeperDown, err); err == nil {
 			if err = r.serve(p); err == nil {
 				return

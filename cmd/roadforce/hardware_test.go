@@ -80,6 +80,7 @@ func TestTheBenchTest(t *testing.T) {
 		"a sound VESC":    {"robot", func(*testbed.World) {}, `^cut-off +the drive ended.*\n$`},
 		"no cut-off":      {"rc-car", func(w *testbed.World) { w.NoCutOff = true }, "error: cut-off: the wheels were still driven"},
 		"backward wheels": {"rc-car", func(w *testbed.World) { w.Backwards = true }, "error: polarity: the wheels read backward"},
+		"no brake":        {"golf-cart", func(w *testbed.World) { w.NoBrake = true }, "error: full brake: the wheels"},
 		"creep":           {"rc-car", func(w *testbed.World) { w.Tow = 0.5 }, "error: neutral: the wheels turn"},
 		"on the ground":   {"golf-cart", func(w *testbed.World) { w.Raised = false }, "error: .*must be off the ground"},
 	} {
@@ -96,7 +97,7 @@ func TestTheBenchTest(t *testing.T) {
 	}
 }
 
-// arm switches on a second after a process has begun to listen, if it does, and asks for a speed.
+// arm switches on a while after a process has begun to listen, if it does, and asks for a speed.
 func arm(t *testing.T, bed *testbed.Bed, cfg *config.Config, speed float64) {
 	t.Helper()
 	go func() {
@@ -106,9 +107,9 @@ func arm(t *testing.T, bed *testbed.Bed, cfg *config.Config, speed float64) {
 			conn, _ = net.Dial("unix", live.Socket)
 		}
 		for i := 0; t.Context().Err() == nil; i++ {
-			bed.Do(func(w *testbed.World) { w.Armed = i > 20 })
+			bed.Do(func(w *testbed.World) { w.Armed = i > 35 })
 			if <-beat; conn != nil {
-				fmt.Fprintf(conn, `{"armed":%t,"target_speed":%g}`+"\n", i > 20, speed)
+				fmt.Fprintf(conn, `{"armed":%t,"target_speed":%g}`+"\n", i > 35, speed)
 			}
 		}
 	}()

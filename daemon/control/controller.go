@@ -134,7 +134,7 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	case first:
 		e.begin(r, throttle)
 	case c.screen.wheel.doubted && !s.WheelDoubted:
-		e.doubtMotion(1, r.Fix.Speed.V)
+		e.doubtMotion(1, r.Fix.Speed.Or(e.x[speed]))
 		e.step(r, throttle)
 	case unseen > 0:
 		e.doubtMotion(unseen, r.WheelSpeed.Or(e.x[speed]))

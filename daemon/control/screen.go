@@ -68,8 +68,13 @@ func (s *Screen) Apply(r *sensors.Reading) {
 		s.odometer.Push(r.Time, s.odometer.Last()+dt*(speed+s.speed)/2)
 	}
 	s.now, s.speed = r.Time, speed
-	if r.HasFix = r.HasFix && s.usable(r); r.HasFix && r.WheelSpeed.Known {
-		s.wheel.compare(&r.Fix, &s.odometer)
+	switch r.HasFix = r.HasFix && s.usable(r); {
+	case r.WheelSpeed.Known:
+		if s.wheel.resume(speed, r.Time); r.HasFix {
+			s.wheel.compare(&r.Fix, &s.odometer)
+		}
+	case r.HasFix:
+		s.wheel.unseen = sensors.Sample{V: r.Fix.Speed.V, Time: r.Time}
 	}
 	if s.wheel.doubted {
 		r.WheelSpeed = sensors.Value{}
@@ -119,7 +124,7 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 	at, accuracy := place.Point(), max(finestAccuracy, f.Accuracy.Or(s.assumed))
 	f.Accuracy = sensors.Measured(accuracy)
 	var course geo.Heading
-	if f.Course.Known && f.Speed.Or(math.Abs(r.WheelSpeed.Or(0))) > slowestCourse {
+	if f.Course.Known && f.Speed.Or(math.Abs(s.speed)) > slowestCourse {
 		course = place.Heading(f.Course.V)
 	}
 
@@ -142,7 +147,7 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 	}
 	s.pose.At, s.pose.Accuracy, s.poseTime, s.hasPose = at, accuracy, f.Time, true
 	s.expected, s.doubt = at, 0
-	s.orient(course, odometer, r.WheelSpeed.Or(0) < 0)
+	s.orient(course, odometer, s.speed < 0)
 	return true
 }
 

@@ -153,19 +153,30 @@ func (e *exercise) fullDrive() (string, error) {
 	return fmt.Sprintf("a blip took them to %.2f m/s", e.fastest), err
 }
 
+// fullBrake first lets the wheels run down, since their own friction would stop them too.
 func (e *exercise) fullBrake() (string, error) {
-	const patience = 3.0 // s
-	began := e.now
-	if err := e.hold(patience, steady(-1), func() bool { return e.speed < still }); err != nil {
+	const coast, patience = 0.5, 3.0 // s
+	fast := e.speed
+	if err := e.hold(coast, steady(0), nil); err != nil {
+		return "", err
+	}
+	from, began := e.speed, e.now
+	if err := e.hold(patience, steady(-1), func() bool { return e.speed < turning }); err != nil {
 		return "", err
 	}
 	took := e.now - began
+	slowed := (from - e.speed) / max(took-e.cfg.Vehicle.Delay, 1/e.cfg.Control.Rate)
 	e.backmost = 0
-	if err := e.hold(e.settle, steady(-1), e.turns); err != nil {
+	if err := e.hold(e.settle, steady(-1), func() bool { return e.backmost < -turning }); err != nil {
 		return "", err
 	}
-	if e.backmost < -turning || math.Abs(e.speed) > still {
+	switch {
+	case e.backmost < -turning || math.Abs(e.speed) > still:
 		return "", fmt.Errorf("the wheels turn at %.2f m/s under full brake; check esc, and the brake's end point", e.speed)
+	case from < 2*turning:
+		return "it does not reverse; the wheels ran down too soon to show the brake, so try it by hand", nil
+	case slowed < 1.5*(fast-from)/coast:
+		return "", errors.New("the wheels slowed no faster than by themselves; check the brake's channel, power and end points")
 	}
 	return fmt.Sprintf("it stopped them in %.1f s, and did not reverse", took), nil
 }

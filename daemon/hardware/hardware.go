@@ -28,6 +28,7 @@ type Vehicle struct {
 	stall            float64
 	now              float64 // of the last Read
 	working, beating bool    // every output was then, and the heartbeat
+	brakeLost        bool
 	breaks           int
 	command          actuators.Command
 	ground           float64 // when a fix last gave a speed
@@ -67,8 +68,12 @@ func (v *Vehicle) Read(now float64) (r sensors.Reading, fault actuators.Cause) {
 	wasCut := !v.working || !v.beating
 	v.now, v.working = now, true
 	throttle := 0.0
-	for _, p := range v.ports {
-		v.working, throttle = p.working(now, v.stall) && v.working, throttle+p.throttle.load()
+	for i, p := range v.ports {
+		working := p.working(now, v.stall)
+		v.working, throttle = v.working && working, throttle+p.throttle.load()
+		if i == 1 && v.cfg.Hardware.BrakeOutput.Device != "" {
+			v.brakeLost = !working
+		}
 	}
 	v.beating = v.heartbeat == nil || v.heartbeat.working(now, v.stall)
 	if stalled || (wasCut && v.working && v.beating) {
@@ -76,11 +81,7 @@ func (v *Vehicle) Read(now float64) (r sensors.Reading, fault actuators.Cause) {
 	}
 
 	r, heard := v.inputs.read(now)
-	if h := v.cfg.Hardware; v.command.Driving {
-		// A foot on the brake, or the parking brake, adds a force that nobody measures.
-		r.BrakeHidden = (r.Driver < 0 && h.Brake.Device != "") || (v.command.Hold && h.Safety.ParkingBrake.Name != "")
-		r.Throttle = sensors.Measured(throttle)
-	}
+	v.inForce(&r, throttle)
 	numb := v.numb(&r, min(dt, v.stall))
 	switch {
 	case stalled:
@@ -95,6 +96,27 @@ func (v *Vehicle) Read(now float64) (r sensors.Reading, fault actuators.Cause) {
 	return r, fault
 }
 
+// inForce corrects a reading, which takes the driver's controls for what moves the vehicle, by the
+// throttle that the outputs gave. What is in doubt is left unknown, so that it stays out of the map.
+func (v *Vehicle) inForce(r *sensors.Reading, throttle float64) {
+	switch h := v.cfg.Hardware; {
+	case v.ports == nil:
+	case v.command.Driving:
+		// A foot on the brake, the parking brake and the cut-off all act unmeasured.
+		r.BrakeHidden = (r.Driver < 0 && h.Brake.Device != "") || (v.command.Hold && h.Safety.ParkingBrake.Name != "")
+		r.Throttle = sensors.Measured(throttle)
+		if !v.working || !v.beating {
+			r.Throttle, r.BrakeHidden = sensors.Value{}, true
+		}
+	case r.Armed || r.ArmSilent: // the driver's controls may not be connected
+		r.Throttle, r.BrakeHidden = sensors.Value{}, true
+	case h.Safety.State != config.Coast: // and the safe state's brake may be
+		if r.BrakeHidden = true; r.Throttle.V < 0 {
+			r.Throttle = sensors.Value{}
+		}
+	}
+}
+
 // numb tells whether the drive has been pushing a vehicle whose wheels do not turn, with no fix to
 // say that it really stands. A wheel sensor that has come off reads as just that.
 func (v *Vehicle) numb(r *sensors.Reading, dt float64) bool {
@@ -106,7 +128,8 @@ func (v *Vehicle) numb(r *sensors.Reading, dt float64) bool {
 	if r.HasFix && r.Fix.Speed.Known {
 		v.ground = r.Time
 	}
-	if v.unfelt += dt * v.cfg.Vehicle.Drive(max(0, r.Throttle.V), vehicle.At(0)); !v.command.Driving || r.Throttle.V <= 0 || r.Driver != 0 ||
+	if v.unfelt += dt * v.cfg.Vehicle.Drive(max(0, r.Throttle.V), vehicle.At(0)); !v.command.Driving || r.Throttle.V <= 0 ||
+		r.Driver > actuators.Touch ||
 		math.Abs(r.WheelSpeed.V) > still || (v.ground != 0 && r.Time-v.ground < fixLife) {
 		v.unfelt = 0
 	}
@@ -119,7 +142,7 @@ func (v *Vehicle) Write(c actuators.Command) { v.write(c, false) }
 // write can go silent, to try the cut-off.
 func (v *Vehicle) write(c actuators.Command, silent bool) {
 	const speedLife = 0.15 // s
-	o := order{Command: c, speed: v.inputs.speed.Within(speedLife, v.now).Or(math.NaN()), beat: !silent && v.working, silent: silent, breaks: v.breaks}
+	o := order{Command: c, speed: v.inputs.speed.Within(speedLife, v.now).Or(math.NaN()), beat: !silent && v.working, silent: silent, breaks: v.breaks, brakeLost: v.brakeLost}
 	v.command = c
 	for _, p := range v.ports {
 		p.give(o)

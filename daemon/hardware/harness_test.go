@@ -95,10 +95,11 @@ type car struct {
 // build wires up an example, some metres along a scene.
 func build(t *testing.T, scene *sim.Scene, along float64, example string, edits ...string) *car {
 	t.Helper()
+	const usual = `{"armed":ARMED,"target_speed":2,"fix":{"frame":"warehouse","x":X,"y":0,"yaw":0,"accuracy":0.05}}`
 	cfg := testbed.Example(t, example, scene, edits...)
 	m := sim.Exact(cfg.Vehicle)
 	m.Truth.DriveGain, m.Truth.BrakeGain, m.Truth.WheelScale = 0.9, 0.92, 1.015
-	return &car{Bed: testbed.New(t, cfg, scene, m, along, sim.Epoch), t: t, cfg: cfg}
+	return &car{Bed: testbed.New(t, cfg, scene, m, along, sim.Epoch), t: t, cfg: cfg, says: usual}
 }
 
 // start runs the daemon, in a fleet on a broker.
@@ -136,7 +137,6 @@ const cruise = 2.0
 // stack stands for an autonomy stack. In what it says, ARMED is the test bed's switch, and X how
 // far the vehicle has come.
 func (c *car) stack(ctx context.Context, socket string) {
-	c.say(fmt.Sprintf(`{"armed":ARMED,"target_speed":%g,"fix":{"frame":"warehouse","x":X,"y":0,"yaw":0,"accuracy":0.05}}`, cruise))
 	var conn net.Conn
 	for beat := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-beat {
 		if conn == nil {
@@ -188,11 +188,14 @@ func (c *car) awaitGuard(state string) health {
 	return c.awaitHealth(func(h health) bool { return h.Guard == state })
 }
 
+// deliberate is long enough for the switch to be off, in seconds, also on a busy machine.
+const deliberate = 1.6
+
 // arm switches off and on, and then takes the chock away.
 func (c *car) arm() *car {
 	c.t.Helper()
 	c.Do(func(w *testbed.World) { w.Armed, w.Chocked = false, true })
-	c.During(1)
+	c.During(deliberate)
 	c.Do(func(w *testbed.World) { w.Armed = true })
 	c.awaitGuard("armed")
 	c.Do(func(w *testbed.World) { w.Chocked = false })

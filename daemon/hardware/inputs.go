@@ -3,6 +3,7 @@ package hardware
 import (
 	"math"
 
+	"roadforce/actuators"
 	"roadforce/config"
 	"roadforce/sensors"
 	"roadforce/sensors/can"
@@ -109,13 +110,16 @@ func (in *inputs) readDate() {
 
 // readArm returns 1 for on and 0 for off.
 func (in *inputs) readArm(client *live.Inputs, now float64) sensors.Value {
-	const onAbove = 1700 // µs; the middle of a three-way switch is off
+	const middle, on = 1500, 200 // µs; the middle of a three-way switch is off
 	switch in.h.Arm.Device {
 	case config.OnLive:
 		return client.Armed.Within(live.Life, now)
 	case config.RC:
 		pulse := in.arm.get()
-		return sensors.Flag(pulse.V > onAbove, pulse.Time).Within(wiredLife, now)
+		if pulse.V -= middle; in.h.Arm.Reversed {
+			pulse.V = -pulse.V
+		}
+		return sensors.Flag(pulse.V > on, pulse.Time).Within(wiredLife, now)
 	case config.Switch:
 		return in.arm.get().Within(wiredLife, now)
 	default:
@@ -156,38 +160,31 @@ func (in *inputs) readPedals(r *sensors.Reading, bus *can.Signals) (heard bool) 
 	twoWay := t.Device == config.RC || t.Device == config.OnVESC
 	r.BrakeHidden = !brake.Known && (b.Device != "" || !twoWay || !throttle.Known)
 	if pressed := min(1, b.Travel.Throttle(brake.V)); brake.Known && pressed > 0 {
-		// A switch does not say how hard. The pedal works the vehicle's own brake, and this only adds to it.
-		const switched = 0.1
-		if r.Driver, r.Throttle.V = -pressed, -pressed; b.Switched() {
-			r.Driver, r.Throttle.V, r.BrakeHidden = -switched, 0, true
+		// One number cannot stand for two pedals, and a switch does not say how hard.
+		r.Throttle = sensors.Value{V: -pressed, Known: throttle.Known && r.Throttle.V == 0}
+		if b.Switched() {
+			pressed, r.Throttle.V, r.BrakeHidden = 2*actuators.Touch, 0, true // its pedal works the vehicle's own brake
+		}
+		if pressed > actuators.Touch || r.Driver == 0 {
+			r.Driver = -pressed
 		}
 	}
 	return (throttle.Known || t.Device == "" || t.Device == config.OnVESC) && (brake.Known || b.Device == "")
 }
 
-// arming steadies the arming input, so that neither a contact that bounces nor a loose wire can
-// arm a vehicle or clear a trip.
+// arming takes the bounce out of the arming input.
 type arming struct {
-	raw         sensors.Value
+	raw, steady sensors.Value
 	changed     float64 // when raw did
-	steady      sensors.Value
-	steadySince float64
 }
 
 func (a *arming) step(raw sensors.Value, now float64) (on, silent bool) {
-	const (
-		bounce = 0.04 // s
-		// A person takes longer than this to switch off and on again, in seconds.
-		shortestOff = 0.25
-	)
+	const bounce = 0.04 // s
 	if raw != a.raw {
 		a.raw, a.changed = raw, now
 	}
-	if raw != a.steady && (now-a.changed >= bounce || !raw.Known) {
-		blip := raw.V == 1 && a.steady == sensors.Measured(0) && now-a.steadySince < shortestOff
-		if a.steady, a.steadySince = raw, now; blip {
-			return false, true // the guard then waits for another off
-		}
+	if now-a.changed >= bounce || !raw.Known {
+		a.steady = raw
 	}
 	return a.steady.V == 1, !a.steady.Known
 }

@@ -65,8 +65,8 @@ func TestTheTickThatSeesAPedalObeysIt(t *testing.T) {
 		v.Write(guard.Pass(actuators.Request{Throttle: -1}))
 		return v.ports[0].orders.get().Throttle
 	}
-	for i := range 40 {
-		tick(i > 20, 0.8)
+	for i := range 80 {
+		tick(i > 60, 0.8)
 	}
 	if before, after := tick(true, 0.8), tick(true, 4.2); before != -1 || after != 1 {
 		t.Errorf("%g, and then %g", before, after)

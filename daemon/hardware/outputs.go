@@ -43,7 +43,7 @@ type plug struct {
 	open         func() (outlet, error)
 }
 
-// plugs lists the outputs that move or stop the vehicle. The drive comes first.
+// plugs lists the outputs that move or stop the vehicle. The drive comes first, and then any brake.
 func (w wiring) plugs() []plug {
 	h := w.cfg.Hardware
 	plugs := []plug{{"drive_output", outputRemedy(&h.DriveOutput), w.drive}}
@@ -88,17 +88,17 @@ func (w wiring) throttle(o order) float64 {
 }
 
 func (w wiring) drive() (outlet, error) {
-	out, spec := &w.cfg.Hardware.DriveOutput, &w.cfg.Vehicle
-	// A brake that is in proportion to the speed stops short of reversing if it is four times
-	// slower than the actuator.
-	esc := actuators.ESC{Kind: out.Kind, Fade: 4 * (spec.Delay + spec.Lag + 2/w.cfg.Control.Rate) * spec.Brake(1, 0)}
+	out := &w.cfg.Hardware.DriveOutput
+	esc := actuators.ESC{Kind: out.Kind, Fade: w.cfg.ReverseFade()}
 	breaks := 0
 	shape := func(o order, dt float64) float64 {
 		if o.breaks != breaks {
 			breaks = o.breaks
 			esc.Forget()
 		}
-		o.Throttle = w.throttle(o)
+		if o.Throttle = w.throttle(o); w.cfg.Hardware.BrakeOutput.Device != "" && !o.brakeLost {
+			o.Throttle = max(0, o.Throttle)
+		}
 		return esc.Shape(o.Command, o.speed, dt)
 	}
 	if out.Device == config.OnVESC {

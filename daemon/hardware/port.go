@@ -19,6 +19,8 @@ type order struct {
 	silent bool
 	// breaks counts the times that the cut-off may have given the vehicle other signals than ours.
 	breaks int
+	// brakeLost has the drive do what braking it can.
+	brakeLost bool
 }
 
 // port works one output from a goroutine of its own, since a bus may take any time and the loop
@@ -72,7 +74,7 @@ func (p *port) serve(c *crew, status *part, open func() (outlet, error), dog wat
 			silence.Reset(dog.stall)
 			w.apply(p.orders.get())
 		case <-silence.C:
-			o := order{speed: math.NaN(), breaks: w.last.breaks}
+			o := order{speed: math.NaN(), breaks: w.last.breaks, brakeLost: w.last.brakeLost}
 			if w.last.Driving {
 				o.Command, o.Throttle = dog.stop, min(dog.stop.Throttle, w.last.Throttle)
 			}

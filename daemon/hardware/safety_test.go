@@ -1,8 +1,10 @@
 package hardware_test
 
 import (
+	"fmt"
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"roadforce/daemon"
 	"roadforce/daemon/hardware"
 	"roadforce/rig/broker/brokertest"
+	"roadforce/rig/sim"
 	"roadforce/rig/testbed"
 )
 
@@ -67,7 +70,7 @@ func TestANumberThatIsNoneTripsTheGuard(t *testing.T) {
 	t.Parallel()
 	c := build(t, descent(), 5, "golf-cart")
 	c.cfg.Hardware.Throttle.Travel.DeadBand = math.NaN() // no config can say so
-	c.start(brokertest.Start(t)).During(1)
+	c.start(brokertest.Start(t)).During(deliberate)
 	c.Do(func(w *world) { w.Armed, w.Chocked = true, false })
 	if h := c.awaitGuard("tripped"); !strings.HasPrefix(h.detail("guard_tripped"), "bad_input") {
 		t.Errorf("%+v", h)
@@ -98,9 +101,8 @@ func TestAVESCThatStopsAnsweringTripsTheGuard(t *testing.T) {
 func TestAWheelSensorThatNeverWorkedIsNotAnsweredWithFullThrottle(t *testing.T) {
 	t.Parallel()
 	c := build(t, slope(0.03, cruise), 5, "golf-cart", `route = .*\n`, "", testbed.Table("position"), "[live]\nsocket = \"live.sock\"\n")
-	c.Do(func(w *world) { w.WheelCut = true })
-	c.start(brokertest.Start(t)).During(0.2)
-	c.say(`{"target_speed":2}`)
+	c.Do(func(w *world) { w.WheelCut, w.Throttle = true, 0.01 }) // a pedal need not rest exactly at 0
+	c.start(brokertest.Start(t)).say(`{"target_speed":2}`)
 	c.arm().awaitHealth(func(h health) bool { return strings.HasPrefix(h.detail("guard_tripped"), "no_speed") })
 	c.holds()
 	fastest := 0.0
@@ -190,7 +192,7 @@ func TestArmingOnAHillWithAFootOnTheBrake(t *testing.T) {
 	t.Parallel()
 	c := build(t, slope(0.12, cruise), 5, "golf-cart").start(brokertest.Start(t))
 	c.Do(func(w *world) { w.Brake, w.Chocked = 0.6, false })
-	c.During(1)
+	c.During(deliberate)
 	c.Do(func(w *world) { w.Armed = true })
 	c.awaitGuard("handover")
 	c.Do(func(w *world) { w.Brake = 0 })
@@ -214,13 +216,66 @@ func TestAStartIsDisarmed(t *testing.T) {
 
 func TestALooseArmingWireDoesNotClearATrip(t *testing.T) {
 	t.Parallel()
-	c := ready(t, "golf-cart").arm().cruising()
-	c.Do(func(w *world) { w.Stall = 0.4 })
-	c.awaitGuard("tripped")
-	c.Blip(0.1)
-	c.awaitGuard("locked")
+	c := ready(t, "golf-cart", coasts...).arm().cruising()
+	for _, open := range []float64{0.1, 0.5} {
+		c.Blip(open)
+		c.During(open)
+		c.holds()
+	}
+	c.awaitHealth(func(h health) bool { return strings.HasPrefix(h.detail("guard_tripped"), "lost_signal") })
+}
+
+// coasts edits the cart to have no parking brake.
+var coasts = []string{`parking_brake_pin.*\n`, "", `"parking_brake"`, `"coast"`}
+
+func TestABrushedPedalDoesNotReleaseAVehicleOnAHill(t *testing.T) {
+	t.Parallel()
+	c := build(t, slope(0.15, cruise), 5, "golf-cart", `route = .*\n`, "", `\[record\]`, "[live]\nsocket = \"live.sock\"")
+	c.say(`{"target_speed":0}`)
+	c.start(brokertest.Start(t)).arm().Do(func(w *world) { w.Throttle = 0.08 })
+	c.awaitGuard("overridden")
+	c.Do(func(w *world) { w.Throttle = 0 })
+	below(t, "rollback", 5-c.holds(), 0.3)
+}
+
+func TestTheMotorBrakesIfTheBrakeFails(t *testing.T) {
+	t.Parallel()
+	c := ready(t, "robot", `\[safety\]`, "[brake_output]\ndevice = 'pca9685'\nchannel = 2\nreleased_us = 1000\nfull_us = 2000\n\n$0").arm().cruising()
+	c.Do(func(w *world) { w.Absent[0x40] = true })
+	c.PowerCycle(c.cfg.Hardware.BrakeOutput.Chip)
 	c.holds()
 }
+
+func TestTheSafeStatesBrakeStaysOutOfTheMap(t *testing.T) {
+	t.Parallel()
+	scene := slope(0, 6)
+	c := build(t, scene, 0, "golf-cart").start(brokertest.Start(t)).arm()
+	c.Await("sped up", func(now testbed.Truth) bool { return now.Along > 25 })
+	c.Do(func(w *world) { w.Armed = false })
+	end := c.holds()
+	profile := sim.Survey(scene.Route.Path, c.experiences())
+	for along := 10.0; along < end; along += 0.5 {
+		if here := profile.At(along); here.Known() != (along < 24) && (along < 24 || here.Road < -0.8) {
+			t.Errorf("at %g m the map has %+v", along, here)
+		}
+	}
+}
+
+func TestAMotorThatBrakesByReversingStopsAtALineOnASteepSlope(t *testing.T) {
+	t.Parallel()
+	for _, grade := range []float64{-0.2, 0.2} {
+		t.Run(fmt.Sprint(grade), func(t *testing.T) {
+			t.Parallel()
+			scene := sim.NewScene(sim.Trace(yard, 0, sim.Piece{Length: 10}), []sim.Stretch{{Grade: grade, Rolling: sim.Tarmac}}, sim.Cruise(cruise))
+			c := build(t, scene, 0, "rc-car", slices.Concat(outdoors, []string{`esc = \S+`, `esc = "forward_reverse"`}, parks)...).start(brokertest.Start(t)).arm()
+			c.Await("set off", func(now testbed.Truth) bool { return now.Along > 5 })
+			below(t, "distance from the line", math.Abs(c.holds()-10), 0.5)
+		})
+	}
+}
+
+// parks edits the model car to have a parking brake.
+var parks = []string{`safe_state = .*`, "safe_state = \"parking_brake\"\nparking_brake_pin = \"GPIO24\""}
 
 // Each safe state is reached by a daemon that stops, and by MakeSafe after one that was killed.
 func TestEachSafeStateOnASlope(t *testing.T) {
@@ -228,7 +283,7 @@ func TestEachSafeStateOnASlope(t *testing.T) {
 	for state, edits := range map[string][]string{
 		"parking_brake": nil,
 		"brake":         {`parking_brake_pin.*\n`, "", `"parking_brake"`, `"brake"`},
-		"coast":         {`parking_brake_pin.*\n`, "", `"parking_brake"`, `"coast"`},
+		"coast":         coasts,
 	} {
 		safe := func(c *car) {
 			if state != "coast" {
@@ -291,7 +346,6 @@ func TestOutputsThatCannotBeMadeSafeAreNamed(t *testing.T) {
 
 func TestBrakingNeverTurnsIntoReverse(t *testing.T) {
 	t.Parallel()
-	parks := []string{`safe_state = .*`, "safe_state = \"parking_brake\"\nparking_brake_pin = \"GPIO24\""}
 	for name, edits := range map[string][]string{
 		"brake, neutral, brake": {`esc = \S+`, `esc = "forward_brake_reverse"`, `safe_state = .*`, `safe_state = "coast"`},
 		"a crawler":             append([]string{`esc = \S+`, `esc = "forward_reverse"`}, parks...),

@@ -114,7 +114,7 @@ func BenchmarkPunctuality(b *testing.B) {
 	ctx, cancel := context.WithCancel(b.Context())
 	stopped := make(chan error)
 	go func() { stopped <- daemon.Run(ctx, cfg, host(ours, io.Discard, func(*exec.Cmd) {})) }()
-	bed.During(1)
+	bed.During(deliberate)
 	bed.Do(func(w *world) { w.Armed, w.Chocked = true, false })
 
 	empty := play(b, "empty")

@@ -17,11 +17,11 @@ type Tick struct {
 	Command actuators.Command
 }
 
-// header states every unit, so that a reader infers none. It ends with columns that a reader
+// header states every unit, so that a reader infers none. It ends with a column that a reader
 // ignores, so a row that is cut short either lacks fields or has lost nothing that counts.
 const header = "t_s,signed_throttle_fraction,lat_deg,lon_deg,accuracy_m,fix_speed_m_s,fix_course_deg," +
 	"speed_m_s,rpm,power_w,armed,go,live_target_m_s,estimate_m_s,target_m_s," +
-	"command,aim_m_s2,map_m_s2,drag_m_s2,feedback_m_s2,guard,phase,reason,advice\n"
+	"command,aim_m_s2,map_m_s2,drag_m_s2,feedback_m_s2,guard,phase,reason,brake_hidden_fraction,advice\n"
 
 // longestRow is more bytes than a row can take.
 const longestRow = 1024
@@ -74,6 +74,7 @@ func (r *row) append(line []byte) []byte {
 		number(ticked && (t.Guard == actuators.Armed || !math.IsNaN(s.Advice)), part, 3)
 	}
 	line = append(line, string(t.Guard)+","+string(s.Phase)+","+string(s.Reason)+","...)
+	number(ticked, actuators.Bit(in.BrakeHidden), 0)
 	number(ticked, s.Advice, 4)
 	return append(line[:len(line)-1], '\n')
 }

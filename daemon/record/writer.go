@@ -18,6 +18,8 @@ const (
 	sameTime = 1e-3
 	// longestPause is the leap in time that starts a new file, as when the clock is set.
 	longestPause = 60.0
+	// moving is more than a wheel sensor reads at rest, in m/s.
+	moving = 0.1
 	// retryAfter spares a failing disk a new file on every tick.
 	retryAfter = 10.0
 )
@@ -28,6 +30,7 @@ type Writer struct {
 	folder folder
 	held   []row   // in order of time
 	now    float64 // of the last tick
+	begun  bool
 
 	file    *os.File // nil between files
 	size    int64    // of the file, with its buffer
@@ -49,6 +52,10 @@ func (w *Writer) Err() error { return w.err }
 // Add records a tick. Its fix goes in at the time when it was true.
 func (w *Writer) Add(t Tick) {
 	r := &t.Reading
+	// A vehicle that has yet to learn the date would leave a stub, since that starts a new file.
+	if w.begun = w.begun || r.Epoch.Known || r.HasFix || r.Armed || math.Abs(r.WheelSpeed.V) > moving; !w.begun {
+		return
+	}
 	r.Time, r.Fix.Time = r.Time+r.Epoch.Or(0), r.Fix.Time+r.Epoch.Or(0)
 	if step := r.Time - w.now; step < 0 || step > longestPause {
 		w.Cut()

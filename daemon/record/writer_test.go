@@ -22,7 +22,7 @@ const epoch = 1.8e9
 // for an idle. Its fixes are some seconds late.
 func tick(i int, late float64) record.Tick {
 	now := float64(i) / 50
-	r := sensors.Reading{Time: epoch + now, WheelSpeed: sensors.Measured(0), Throttle: sensors.Measured(0.15)}
+	r := sensors.Reading{Time: epoch + now, Epoch: sensors.Measured(0), BrakeHidden: i/100 == 3, WheelSpeed: sensors.Measured(0), Throttle: sensors.Measured(0.15)}
 	if now > 4 {
 		r.WheelSpeed.V, r.Throttle.V = 2+0.01*math.Sin(float64(i)), 0.5
 	}
@@ -83,7 +83,7 @@ func TestARecordingReadsBackAsItWasSensedEvenIfCut(t *testing.T) {
 		}
 		for i, got := range ticks {
 			want := tick(i, late).Reading
-			if got.Throttle != want.Throttle || math.Abs(got.WheelSpeed.V-want.WheelSpeed.V) > 1e-4 || got.BrakeHidden {
+			if got.Throttle != want.Throttle || math.Abs(got.WheelSpeed.V-want.WheelSpeed.V) > 1e-4 || got.BrakeHidden != want.BrakeHidden {
 				rt.Fatalf("got %+v, want %+v", got, want)
 			}
 			if want.HasFix {
@@ -96,7 +96,7 @@ func TestARecordingReadsBackAsItWasSensedEvenIfCut(t *testing.T) {
 
 		text, err := os.ReadFile(path)
 		must(rt, err)
-		if !strings.HasSuffix(string(text), ",0.25,1,2,3,4,armed,stopping,off_route,0\n") {
+		if !strings.HasSuffix(string(text), ",0.25,1,2,3,4,armed,stopping,off_route,0,0\n") {
 			rt.Fatalf("it ends in %q", text[len(text)-100:])
 		}
 		// A power cut leaves any length, and on some file systems zeros after it.

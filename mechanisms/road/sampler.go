@@ -132,6 +132,9 @@ func (s *sampler) integrate(o Observation, dt float64) {
 	sum.WheelSpeed += stride
 	sum.Throttle += dt * o.Throttle
 	sum.Brake += dt * o.Brake
+	if math.IsNaN(o.Brake) && !math.IsNaN(s.last.Brake) {
+		sum.Throttle = math.NaN() // or the power before a brake came on would vouch for the whole sample
+	}
 	sum.RPM += dt * o.RPM
 	sum.Power += dt * o.Power
 	// Close on the tick that comes nearest to a whole cell.

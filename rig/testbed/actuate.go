@@ -12,6 +12,8 @@ const (
 	cutOffAfter = 0.3
 	// parkingBrake is its deceleration, in m/s².
 	parkingBrake = 4.0
+	// failsafeBrake is what the model car's failsafe gives once the cut-off has taken the pulses away.
+	failsafeBrake = -0.7
 )
 
 func (b *Bed) wireOutputs() {
@@ -67,7 +69,7 @@ func (b *Bed) signal(o *config.Output) float64 {
 func (b *Bed) actuate() float64 {
 	h, w, t := b.h, &b.world, b.trip
 	beat := h.Safety.Heartbeat
-	b.truth.CutOff = beat.Name != "" && !w.NoCutOff && (b.pin(beat).changed == 0 || b.now()-b.pin(beat).changed > cutOffAfter)
+	b.truth.CutOff = beat.Name != "" && !w.NoCutOff && (b.pin(beat).rose == 0 || b.now()-b.pin(beat).rose > cutOffAfter)
 	b.truth.Parked = !w.Manual && h.Safety.ParkingBrake.Name != "" && (b.truth.CutOff || !b.pin(h.Safety.ParkingBrake).active)
 	if t.Friction, t.Reversing = 0, false; b.truth.Parked {
 		t.Friction = parkingBrake
@@ -85,13 +87,16 @@ func (b *Bed) actuate() float64 {
 		return b.vesc.throttle() - b.signal(&h.BrakeOutput)
 	}
 	signal := b.signal(&h.DriveOutput)
-	if b.truth.CutOff && (signal > 0 || h.DriveOutput.Kind != actuators.ForwardBrake) {
+	if b.truth.CutOff {
 		signal = 0
+		if h.DriveOutput.Kind == actuators.ForwardBrake && h.BrakeOutput.Device == "" {
+			signal = failsafeBrake
+		}
 	}
 	throttle, reversing := b.esc.step(h.DriveOutput.Kind, signal)
 	t.Reversing = reversing
 	b.truth.Reversed = b.truth.Reversed || (reversing && throttle < 0 && (h.DriveOutput.Kind != actuators.ForwardReverse || t.Speed < -0.2))
-	if brake := b.signal(&h.BrakeOutput); brake > 0 {
+	if brake := b.signal(&h.BrakeOutput); brake > 0 && !w.NoBrake {
 		return -brake
 	}
 	return throttle

@@ -32,7 +32,7 @@ type World struct {
 	// Raised has the wheels off the ground, so that the fixes show no speed.
 	Raised bool
 
-	TransmitterOff, WheelCut, PedalCut, NoSky, MotorCut bool
+	TransmitterOff, WheelCut, PedalCut, NoSky, MotorCut, NoBrake bool
 	// NoCutOff bridges the cut-off, and Backwards swaps the wheel sensor's direction.
 	NoCutOff, Backwards bool
 	// Absent chips do not acknowledge, and a transfer to a Hung one never ends while it is.

@@ -18,7 +18,7 @@ import (
 // as on some boards.
 type pin struct {
 	active, held bool
-	changed      float64
+	rose         float64
 	edges        chan sensors.Edge
 	line         int
 }
@@ -34,7 +34,9 @@ func (p *pin) set(active bool, t float64) {
 	if active == p.active {
 		return
 	}
-	p.active, p.changed = active, t
+	if p.active = active; active {
+		p.rose = t
+	}
 	select {
 	case p.edges <- sensors.Edge{Line: p.line, Active: active, Time: t}:
 	default:

@@ -83,7 +83,7 @@ func (b *Bed) sense(from float64) {
 		}
 	}
 	if h.Arm.Device == config.RC {
-		pulse(h.Arm.Pin, map[bool]float64{false: 1000, true: 2000}[w.Armed])
+		pulse(h.Arm.Pin, map[bool]float64{false: 1000, true: 2000}[w.Armed != h.Arm.Reversed])
 	}
 	if h.Throttle.Device == config.RC {
 		pulse(h.Throttle.Pin, level(&h.Throttle, w.Throttle-w.Brake))

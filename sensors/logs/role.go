@@ -84,7 +84,7 @@ var roles = [roleCount]struct {
 	}}, 0, math.MaxFloat64},
 	FixSpeed:    {"fix_speed", table.Quantity{Names: []string{"fixspeed"}, Units: table.SpeedUnits}, 0, math.MaxFloat64},
 	Course:      {"fix_course", table.Quantity{Names: []string{"fixcourse"}, Units: []table.Unit{unit("deg", 1, "deg", "degrees")}}, -360, 360},
-	BrakeSwitch: {"brake_switch", table.Quantity{Units: []table.Unit{fraction}}, 0, 1},
+	BrakeSwitch: {"brake_switch", table.Quantity{Names: []string{"brakehidden"}, Units: []table.Unit{fraction}}, 0, 1},
 }
 
 // signedThrottle is the name of a throttle that has no idle and shows the brake below 0, whether

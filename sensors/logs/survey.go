@@ -135,7 +135,7 @@ func (l *Log) conclude(s *survey) error {
 	}
 	throttle, _ := l.format.column(Throttle)
 	l.signed = s.extents[Throttle].low < 0 || strings.HasPrefix(table.Key(throttle.Title), signedThrottle)
-	l.brakeHidden = !l.logged[Brake] && !l.signed
+	l.brakeHidden = !l.logged[Brake] && (!l.signed || l.logged[BrakeSwitch])
 	l.settleIdle(s)
 	l.settleRhythms(s)
 

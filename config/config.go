@@ -4,14 +4,9 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
-	"net"
-	"net/url"
-	"strconv"
-	"strings"
 
 	"roadforce/mechanisms/vehicle"
 )
@@ -36,13 +31,6 @@ type Config struct {
 	lines lines
 	// accelMap and brakeMap are a table engine's paths, as the file spells them.
 	accelMap, brakeMap string
-}
-
-// Fleet says whom the vehicle shares the road with.
-type Fleet struct {
-	Name string
-	// Broker is always of the form tcp://host:port.
-	Broker string
 }
 
 // Map says where and how finely the road is kept.
@@ -83,7 +71,7 @@ type Record struct {
 var schema = func() map[string][]string {
 	tables := map[string][]string{
 		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s"),
-		"fleet":   {"name", "broker"},
+		"fleet":   fleetKeys,
 		"map":     {"dir", "cell_m"},
 		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
@@ -145,35 +133,6 @@ func readControl(s section) Control {
 		s.fail("rate_hz", "rate_hz is %g, and driving needs at least %d", c.Rate, slowestDrive)
 	}
 	return c
-}
-
-func readFleet(s section) *Fleet {
-	if !s.present() {
-		return nil
-	}
-	s.need("broker", "to reach the other vehicles; leave out [fleet] to run alone")
-	return &Fleet{Name: s.name("name", "default"), Broker: readBroker(s)}
-}
-
-// readBroker never repeats the URL in an error, in case there is a secret in it.
-func readBroker(s section) string {
-	const mqttPort = "1883" // as registered with IANA
-	text := s.text("broker", "")
-	if strings.Contains(text, "@") {
-		s.fail("broker", "broker must not hold a user name or a password")
-		return ""
-	}
-	u, err := url.Parse(text)
-	if err != nil || (u.Scheme != "tcp" && u.Scheme != "mqtt") || u.Hostname() == "" ||
-		!strings.EqualFold(strings.TrimSuffix(text, "/"), u.Scheme+"://"+u.Host) {
-		s.fail("broker", `broker must have the form "tcp://host:port"`)
-		return ""
-	}
-	port := cmp.Or(u.Port(), mqttPort)
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		s.fail("broker", "broker's port must be from 1 to 65535")
-	}
-	return "tcp://" + net.JoinHostPort(u.Hostname(), port)
 }
 
 func readMap(s section) Map {

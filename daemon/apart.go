@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"encoding/gob"
+	"errors"
 	"io"
 	"log/slog"
 
@@ -22,9 +23,9 @@ func Keep(in io.Reader, out io.Writer, log *slog.Logger) error {
 	faults := newFaults(log)
 	k, err := h.startKeeper(faults)
 	if err != nil {
-		return charts.Encode(err.Error())
+		return charts.Encode(answer{err.Error(), errors.As(err, new(FatalError))})
 	}
-	if err := charts.Encode(""); err == nil {
+	if err := charts.Encode(answer{}); err == nil {
 		go sendCharts(charts, k.queues.charts)
 	}
 	for {
@@ -52,7 +53,7 @@ func (h *hello) startKeeper(faults *faults) (*keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startKeeper(cfg, route, newQueues(cfg, cfg.Record != nil), faults)
+	return startKeeper(cfg, route, newQueues(cfg, cfg.Record != nil), faults, h.About)
 }
 
 func sendCharts(out *gob.Encoder, charts <-chan chart) {

@@ -12,6 +12,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os/exec"
@@ -23,33 +24,59 @@ import (
 
 // Host is what the daemon runs on. A rig needs only the Log.
 type Host struct {
-	Log   *slog.Logger
-	Board board.Board
+	Version string
+	Log     *slog.Logger
+	Board   board.Board
 	// Keeper returns a command, ended by ctx, that calls Keep on its standard input and output.
-	Keeper func(ctx context.Context) *exec.Cmd
+	Keeper  func(ctx context.Context) *exec.Cmd
+	Service Service
+}
+
+// run is one run of the daemon.
+type run struct {
+	Host
+	cfg    *config.Config
+	route  *geo.Route
+	loop   *loop
+	faults *faults
+	end    context.CancelCauseFunc
 }
 
 // Run is the daemon. When ctx ends it makes the output safe, stores and publishes what it
 // holds, and returns within 5 s.
 func Run(ctx context.Context, cfg *config.Config, host Host) error {
+	route, err := Runnable(cfg)
+	if err != nil {
+		return Fatal(err)
+	}
+	r := &run{Host: host, cfg: cfg, route: route, faults: newFaults(host.Log)}
+	r.loop = newLoop(cfg, route, newQueues(cfg, cfg.Record != nil && cfg.Rig != nil))
+	ctx, r.end = context.WithCancelCause(ctx)
+	defer r.end(nil)
+	if cfg.Rig != nil {
+		err = r.onRig(ctx)
+	} else {
+		err = r.onBoard(ctx)
+	}
+	if err == nil && errors.Is(context.Cause(ctx), ErrRestart) {
+		return ErrRestart
+	}
+	return err
+}
+
+// Runnable tells whether the daemon can run with a config, and returns its route, if it has one.
+func Runnable(cfg *config.Config) (*geo.Route, error) {
 	if cfg.Rig == nil && cfg.Hardware == nil {
-		return fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
+		return nil, fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
 	}
-	route, err := cfg.Route()
-	if err != nil {
-		return err
-	}
-	if cfg.Hardware != nil {
-		return runOnBoard(ctx, cfg, route, host)
-	}
-	loop, faults := newLoop(cfg, route, newQueues(cfg, cfg.Record != nil)), newFaults(host.Log)
-	keeper, err := startKeeper(cfg, pathOf(route), loop.queues, faults)
-	if err != nil {
-		return err
-	}
-	serveRig(ctx, cfg.Rig.Socket, loop, keeper.pace, faults)
-	keeper.stop(true)
-	return nil
+	return cfg.Route()
+}
+
+func (r *run) about() about { return about{r.Version, r.Service.Dir} }
+
+// supervise returns when ctx ends.
+func (r *run) supervise(ctx context.Context, unready func() error) {
+	(&supervisor{Service: r.Service, cfg: r.cfg, pulse: &r.loop.pulse, faults: r.faults, unready: unready}).run(ctx, r.end)
 }
 
 func pathOf(route *geo.Route) *geo.Path {

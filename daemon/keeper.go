@@ -26,20 +26,25 @@ type keeper struct {
 	finish            func()
 }
 
+// about is what a keeper tells others of this run, and where.
+type about struct{ Version, Dir string }
+
 // startKeeper takes the path of the route, if there is one.
-func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults) (*keeper, error) {
+func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, about about) (*keeper, error) {
 	db, err := openStore(cfg.Map.Dir, faults)
 	if err != nil {
 		return nil, err
 	}
 	k := &keeper{queues: q, db: db, log: faults.log, recorded: func() {}}
-	k.log.Info("started", "vehicle", cfg.Vehicle.ID, "mode", cfg.Control.Mode)
+	k.log.Info("started", "vehicle", cfg.Vehicle.ID, "mode", cfg.Control.Mode, "version", about.Version)
 
 	ctx, finish := context.WithCancel(context.Background())
 	k.finish = finish
 	var peers exchange = alone{}
 	if cfg.Fleet != nil {
-		link := fleet.New(fleetOptions(cfg, db, k.log))
+		options := fleetOptions(cfg, db, k.log)
+		options.Version = about.Version
+		link := fleet.New(options)
 		k.sharing.Go(func() { link.Run(ctx) })
 		peers = link
 	}
@@ -48,7 +53,7 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults) 
 	learner := newLearner(cfg, path, q, db, peers, faults)
 	k.pace = &learner.pace
 	k.learning.Go(learner.run)
-	k.learning.Go(newReporter(cfg, q, peers, faults).run)
+	k.learning.Go(newReporter(cfg, q, peers, faults, about.Dir).run)
 	if cfg.Record != nil {
 		k.recorded = startRecording(cfg, q.recording.ticks, faults)
 	}
@@ -72,14 +77,18 @@ func (k *keeper) stop(farewell bool) {
 }
 
 func fleetOptions(cfg *config.Config, db *store.Store, log *slog.Logger) fleet.Options {
-	return fleet.Options{Broker: cfg.Fleet.Broker, Fleet: cfg.Fleet.Name, Spec: cfg.Vehicle, Outbox: db, Log: log}
+	f := cfg.Fleet
+	return fleet.Options{Broker: f.Broker, Username: f.Username, Login: f.Login, Fleet: f.Name, Spec: cfg.Vehicle, Outbox: db, Log: log}
 }
 
 // openStore opens the map. A disk that fails must not keep a vehicle from driving, so the map
 // then lives in memory. A second daemon, or a map from a newer release, is a mistake to stop for.
 func openStore(dir string, faults *faults) (*store.Store, error) {
 	db, err := store.Open(dir)
-	if err == nil || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrFormat) {
+	if errors.Is(err, store.ErrFormat) {
+		return nil, Fatal(err)
+	}
+	if err == nil || errors.Is(err, store.ErrLocked) {
 		return db, err
 	}
 	faults.set(storeUnavailable, err)

@@ -18,6 +18,7 @@ const reportEvery = 0.1
 // never waits for any of them.
 type loop struct {
 	*queues
+	pulse      pulse
 	settings   control.Settings
 	limits     actuators.Limits
 	drives     bool
@@ -64,6 +65,10 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 	}
 	l.pass()
 
+	if t.Guard == actuators.Disarmed || t.Guard == actuators.Locked {
+		l.pulse.release()
+	}
+	l.pulse.ticks.Add(1)
 	l.put(*t)
 	t.First = false
 	since := r.Time - l.reported
@@ -83,7 +88,7 @@ func (l *loop) since(now float64) float64 {
 }
 
 func (l *loop) controls(r *sensors.Reading) actuators.Controls {
-	if !l.drives {
+	if !l.drives || (r.Armed && l.guard.State() == actuators.Disarmed && !l.pulse.claim()) {
 		return actuators.Controls{Arm: actuators.Off}
 	}
 	return hardware.Controls(r)
@@ -116,6 +121,7 @@ func (l *loop) abort(cause actuators.Cause) actuators.Command {
 
 // end closes a trip. With no readings, nothing is armed.
 func (l *loop) end() {
+	l.pulse.release()
 	t := &l.last
 	t.Guard, t.Command = actuators.Disarmed, actuators.Command{}
 	t.Status.Phase, t.Status.Reason, t.Status.Advice = control.Idle, control.NoReason, math.NaN()

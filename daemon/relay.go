@@ -9,19 +9,23 @@ import (
 	"os/exec"
 	"time"
 
-	"roadforce/config"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
 
 // The two processes are one binary, and speak gob over a pair of pipes. The loop's says hello, and
-// the keeper's answers with why it cannot start, or with "". Then notes go one way and charts the other.
+// the keeper's answers whether it can start. Then notes go one way and charts the other.
 type (
 	hello struct {
 		ConfigPath string
 		ConfigText []byte // the file may have changed by the time that a keeper is started again
 		Route      []geo.Point
 		Closed     bool
+		About      about
+	}
+	answer struct {
+		Refusal string
+		Fatal   bool
 	}
 	// note holds one of its fields, or says that there are no faults.
 	note struct {
@@ -63,12 +67,13 @@ type process struct {
 	charts *gob.Decoder
 }
 
-func startRelay(ctx context.Context, cfg *config.Config, route *geo.Path, q *queues, faults *faults, keeper func(context.Context) *exec.Cmd) (*relay, error) {
+func startRelay(ctx context.Context, run *run) (*relay, error) {
+	cfg, route, faults := run.cfg, pathOf(run.route), run.faults
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, func() { time.AfterFunc(lastCall, kill) })
 	r := &relay{
-		hello: hello{ConfigPath: cfg.Path, ConfigText: cfg.Text}, route: route, cell: cfg.Map.Cell,
-		queues: q, faults: faults, command: func() *exec.Cmd { return keeper(life) }, stopped: make(chan struct{}),
+		hello: hello{ConfigPath: cfg.Path, ConfigText: cfg.Text, About: run.about()}, route: route, cell: cfg.Map.Cell,
+		queues: run.loop.queues, faults: faults, command: func() *exec.Cmd { return run.Keeper(life) }, stopped: make(chan struct{}),
 	}
 	if route != nil {
 		r.hello.Route, r.hello.Closed = route.Points(), route.Closed()
@@ -116,18 +121,21 @@ func (r *relay) start() (*process, error) {
 		return nil, fmt.Errorf("start the keeper's process: %w", err)
 	}
 	p := &process{cmd, in, gob.NewEncoder(in), gob.NewDecoder(out)}
-	var refusal string
+	var a answer
 	if err = p.notes.Encode(r.hello); err == nil {
-		err = p.charts.Decode(&refusal)
+		err = p.charts.Decode(&a)
 	}
-	if err == nil && refusal == "" {
+	if err == nil && a.Refusal == "" {
 		return p, nil
 	}
 	in.Close()
-	if ended := cmd.Wait(); refusal == "" {
+	if ended := cmd.Wait(); a.Refusal == "" {
 		return nil, fmt.Errorf("the keeper's process did not start: %w", errors.Join(err, ended))
 	}
-	return nil, errors.New(refusal)
+	if a.Fatal {
+		return nil, Fatal(errors.New(a.Refusal))
+	}
+	return nil, errors.New(a.Refusal)
 }
 
 func (r *relay) run(p *process, err error) {
@@ -170,21 +178,24 @@ func (r *relay) serve(p *process) error {
 }
 
 func (r *relay) send(notes *gob.Encoder) (err error) {
+	var t tick // one for all, so that a tick makes no garbage
+	var open bool
+	asTick, asReport := note{Tick: &t}, note{Report: &t}
 	ticks, reports := r.queues.learning.ticks, r.queues.reports
 	for check := time.Tick(healthEvery / 2); err == nil && (ticks != nil || reports != nil); {
 		select {
-		case t, open := <-ticks:
+		case t, open = <-ticks:
 			if !open {
 				ticks = nil
 				continue
 			}
-			err = notes.Encode(note{Tick: &t})
-		case t, open := <-reports:
+			err = notes.Encode(&asTick)
+		case t, open = <-reports:
 			if !open {
 				reports = nil
 				continue
 			}
-			err = notes.Encode(note{Report: &t})
+			err = notes.Encode(&asReport)
 		case <-check:
 			err = notes.Encode(note{Faults: r.faults.list()})
 		}

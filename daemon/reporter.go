@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -24,14 +26,15 @@ type reporter struct {
 	queues *queues
 	peers  exchange
 	faults *faults
+	dir    string // for a copy of the health, unless it is empty
 
 	last                tick
 	health              []byte
 	dropped, unrecorded tally
 }
 
-func newReporter(cfg *config.Config, q *queues, peers exchange, faults *faults) *reporter {
-	return &reporter{cfg: cfg, queues: q, peers: peers, faults: faults, last: tick{Tick: record.Tick{Guard: actuators.Disarmed}}}
+func newReporter(cfg *config.Config, q *queues, peers exchange, faults *faults, dir string) *reporter {
+	return &reporter{cfg: cfg, queues: q, peers: peers, faults: faults, dir: dir, last: tick{Tick: record.Tick{Guard: actuators.Disarmed}}}
 }
 
 // run returns once the queues are closed.
@@ -66,7 +69,22 @@ func (r *reporter) publishHealth() {
 	if err == nil && !bytes.Equal(health, r.health) {
 		r.health = health
 		r.peers.Health(health)
+		if err := r.leave(health); err != nil {
+			r.faults.log.Warn("cannot write the health file", "error", err)
+		}
 	}
+}
+
+// leave puts the health where it can be read with no broker.
+func (r *reporter) leave(health []byte) error {
+	if r.dir == "" {
+		return nil
+	}
+	path := filepath.Join(r.dir, healthFile)
+	if err := os.WriteFile(path+".new", append(health, '\n'), 0o640); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 // diagnose raises and clears the faults that show in the loop's ticks and in the fleet link.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"roadforce/actuators"
@@ -15,6 +16,21 @@ const (
 	// lastWord is how long a daemon that is stopping waits for one more frame to answer with the brake.
 	lastWord = 100 * time.Millisecond
 )
+
+// onRig has no outputs of its own, so it is ready at once.
+func (r *run) onRig(ctx context.Context) error {
+	keeper, err := startKeeper(r.cfg, pathOf(r.route), r.loop.queues, r.faults, r.about())
+	if err != nil {
+		return err
+	}
+	r.loop.pulse.waiting.Store(true)
+	var supervising sync.WaitGroup
+	supervising.Go(func() { r.supervise(ctx, func() error { return nil }) })
+	serveRig(ctx, r.cfg.Rig.Socket, r.loop, keeper.pace, r.faults)
+	supervising.Wait()
+	keeper.stop(true)
+	return nil
+}
 
 // serveRig runs the loop on a rig's frames until ctx ends. It waits for a rig that is not
 // there yet, or has gone; each connection is a trip of its own.
@@ -56,7 +72,9 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 				doubted = false
 				faults.set(badFrame, nil)
 			}
+			l.pulse.waiting.Store(false)
 			command = l.step(r, actuators.NoCause)
+			l.pulse.waiting.Store(true)
 			p.await(ctx, l, !r.Armed)
 		}
 		stopping := ctx.Err() != nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"roadforce/config"
+	"roadforce/daemon"
 	"roadforce/daemon/board"
 	"roadforce/daemon/hardware"
 )
@@ -38,7 +39,7 @@ wrong. Stop the daemon first. Nothing is written to any output unless --test is 
 		if err != nil {
 			return err
 		}
-		route, err := cfg.Route()
+		route, err := daemon.Runnable(cfg)
 		if err != nil {
 			return err
 		}

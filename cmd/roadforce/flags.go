@@ -14,6 +14,7 @@ import (
 // configFlag adds --config to a command, and returns the function that loads it.
 func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 	path := cmd.Flags().StringP("config", "c", "", "the vehicle's TOML `file` (required)")
+	_ = cmd.MarkFlagFilename("config", "toml") // for shell completion; the flag exists
 	return func() (*config.Config, error) {
 		if *path == "" {
 			return nil, errors.New("--config FILE is required")

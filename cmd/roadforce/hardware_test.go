@@ -61,11 +61,12 @@ func TestCheckShowsReadingsAndTouchesNoOutput(t *testing.T) {
 
 func TestCheckNamesWhatIsWrongAndTheRemedy(t *testing.T) {
 	t.Parallel()
-	bed, cfg := bench(t, 0, "golf-cart")
+	bed, cfg := bench(t, 0, "golf-cart", "GPIO22", "gpiochip0:24", `channel = 0 +#`, "channel = 2 #")
 	bed.Do(func(w *testbed.World) { w.PedalCut, w.Absent[0x60] = true, true })
 	bed.Unplug()
 	wantLines(t, on(t, bed, "check", "-c", cfg.Path), `^position +FAULT +there is no .*serial0\n +Plug`,
-		`^throttle +FAULT +it reads 0.00 V.*\n +Look for a broken`, `^drive_output +FAULT.*\n.*0x60.*i2cdetect`, "error: parts with a fault: 3")
+		`^throttle +FAULT +it reads 0.00 V.*\n +Look for a broken`, `^drive_output +FAULT.*\n.*0x60.*i2cdetect`,
+		`^brake_output +FAULT.*only 2 channels`, `^pins +FAULT.*the same pin`, "error: parts with a fault: 5")
 }
 
 func TestTheBenchTest(t *testing.T) {

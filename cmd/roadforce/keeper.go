@@ -18,7 +18,7 @@ func newKeeper() *cobra.Command {
 		Use: "keeper", Hidden: true, Args: operands(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A signal to the whole group is for the daemon, which stops its keeper last.
-			signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+			signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE)
 			return daemon.Keep(cmd.InOrStdin(), cmd.OutOrStdout(), logger(cmd))
 		},
 	}

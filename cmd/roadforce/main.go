@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -12,15 +13,38 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"roadforce/daemon"
 	"roadforce/daemon/board"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), endings()...)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := newRoot(board.Local{}).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "roadforce:", err)
-		os.Exit(1)
+		os.Exit(exitCode(err))
+	}
+}
+
+// endings are the signals that end a command. A terminal that hangs up is one, except under nohup.
+func endings() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// The exit codes that the unit knows, from sysexits.h.
+const tryAgain, badConfig = 75, 78
+
+func exitCode(err error) int {
+	switch {
+	case errors.Is(err, daemon.ErrRestart):
+		return tryAgain
+	case errors.As(err, new(daemon.FatalError)):
+		return badConfig
+	default:
+		return 1
 	}
 }
 
@@ -30,18 +54,20 @@ func newRoot(b board.Board) *cobra.Command {
 		Short: "Speed control from a map of road force that a fleet shares",
 		Long: `roadforce learns what the road does to a vehicle, shares that over MQTT, and drives with
 the fleet's map. It controls speed only: it does not steer and does not see obstacles.`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetVersionTemplate("roadforce {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(b), newKeeper(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
+	root.AddCommand(newRun(b), newKeeper(), newManual(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
 	return root
 }
 
 // interruptible lets the first signal end a command that has nothing to save or to make safe.
-func interruptible(*cobra.Command, []string) { signal.Reset(os.Interrupt, syscall.SIGTERM) }
+func interruptible(*cobra.Command, []string) { signal.Reset(endings()...) }
 
 func logger(cmd *cobra.Command) *slog.Logger {
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"roadforce/config"
+	"roadforce/daemon"
 	"roadforce/daemon/board"
 	"roadforce/daemon/hardware"
 )
@@ -20,6 +25,14 @@ The outputs of a vehicle that only observes are never touched.`,
 	load := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
+		// Under systemd, the outputs are those of the run that has just ended, whatever the file says by now.
+		if dir := os.Getenv(runtimeDir); dir != "" {
+			if text, none := os.ReadFile(filepath.Join(dir, daemon.RunningConfig)); none == nil {
+				cfg, err = config.Parse(cmd.Flag("config").Value.String(), text)
+			} else if os.Getenv("EXIT_STATUS") == strconv.Itoa(badConfig) {
+				return nil // it opened none, and has said why
+			}
+		}
 		if err != nil {
 			return err
 		}

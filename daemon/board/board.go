@@ -30,6 +30,8 @@ type Board interface {
 	Inputs(edges bool, pins ...config.Pin) (sensors.Lines, error)
 	// Output opens a pin, which starts inactive. Its levels are 0 and 1.
 	Output(pin config.Pin) (actuators.Channel, error)
+	// Find returns the one name of a pin that has several, or why it cannot be had. It opens nothing.
+	Find(pin config.Pin) (string, error)
 	// Serial opens a port whose Read returns nothing once it has been quiet for a time.
 	Serial(port config.Serial, quiet time.Duration) (io.ReadWriteCloser, error)
 	CAN(name string) (net.Conn, error)
@@ -97,7 +99,9 @@ func explain(what string, err error, ifMissing, group string) error {
 	case errors.Is(err, fs.ErrPermission):
 		trouble = sensors.Trouble{Cause: "no permission for " + what, Remedy: fmt.Sprintf("Add this user to the group that owns it, usually %s.", group)}
 	case errors.Is(err, syscall.EBUSY):
-		trouble = sensors.Trouble{Cause: what + " is in use", Remedy: "Stop whatever has it: another roadforce, gpsd, or a login console."}
+		trouble = sensors.Trouble{Cause: what + " is in use", Remedy: "Stop whatever has it: another roadforce or, on a serial port, gpsd or a login console."}
+	case errors.As(err, new(*fs.PathError)):
+		return err
 	default:
 		return fmt.Errorf("%s: %w", what, err)
 	}

@@ -24,8 +24,15 @@ const (
 // find returns a pin's chip and offset. It refuses a name that several chips use.
 func find(pin config.Pin) (chip string, offset int, err error) {
 	if chip, number, ok := strings.Cut(pin.Name, ":"); ok {
-		offset, err = strconv.Atoi(number)
-		return chip, offset, err
+		c, err := gpiocdev.NewChip(chip)
+		if err != nil {
+			return "", 0, err
+		}
+		defer c.Close()
+		if offset, _ = strconv.Atoi(number); offset >= c.Lines() {
+			err = fs.ErrNotExist
+		}
+		return c.Name, offset, err
 	}
 	err = fs.ErrNotExist
 	for _, name := range gpiocdev.Chips() {
@@ -49,6 +56,12 @@ func find(pin config.Pin) (chip string, offset int, err error) {
 	return chip, offset, err
 }
 
+// Find implements Board.
+func (Local) Find(pin config.Pin) (string, error) {
+	chip, offset, err := find(pin)
+	return fmt.Sprintf("%s:%d", chip, offset), explain("pin "+pin.Name, err, noSuchPin, "gpio")
+}
+
 func polarity(pin config.Pin) gpiocdev.LevelOption { return gpiocdev.LevelOption(pin.ActiveLow) }
 
 // Inputs implements Board.
@@ -65,7 +78,9 @@ func (Local) Inputs(edges bool, pins ...config.Pin) (sensors.Lines, error) {
 		options = append(options, gpiocdev.WithBothEdges, gpiocdev.WithEventBufferSize(queuedEdges), gpiocdev.WithEventHandler(in.handle))
 	}
 	var chip string
+	var names []string
 	for i, pin := range pins {
+		names = append(names, pin.Name)
 		on, offset, err := find(pin)
 		if err == nil && i > 0 && on != chip {
 			err = errors.New("it must be on the same chip as " + pins[0].Name)
@@ -77,7 +92,7 @@ func (Local) Inputs(edges bool, pins ...config.Pin) (sensors.Lines, error) {
 	}
 	var err error
 	if in.Lines, err = gpiocdev.RequestLines(chip, in.offsets, options...); err != nil {
-		return nil, explain("pin "+pins[0].Name, err, noSuchPin, "gpio")
+		return nil, explain("pin "+strings.Join(names, " or "), err, noSuchPin, "gpio")
 	}
 	return in, nil
 }

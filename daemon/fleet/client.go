@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/url"
@@ -34,10 +35,17 @@ type client struct {
 }
 
 // connect makes one attempt. The connection lasts until it fails, ctx ends or it is closed.
-func connect(ctx context.Context, broker string, options *mqtt.ClientOptions) (*client, error) {
+func connect(ctx context.Context, o Options, options *mqtt.ClientOptions) (*client, error) {
+	var secure *tls.Config
+	if o.Login != nil {
+		var err error
+		if options.Password, secure, err = o.Login(); err != nil {
+			return nil, fmt.Errorf("log in: %w", err)
+		}
+	}
 	c := &client{}
 	c.alive, c.end = context.WithCancelCause(ctx)
-	c.paho = mqtt.NewClient(options.AddBroker(broker).
+	c.paho = mqtt.NewClient(options.AddBroker(o.Broker).SetUsername(o.Username).
 		SetProtocolVersion(4). // 3.1.1; left unset, paho tries again with 3.1 after any failure
 		SetAutoReconnect(false).
 		SetConnectTimeout(connectTimeout).
@@ -47,7 +55,7 @@ func connect(ctx context.Context, broker string, options *mqtt.ClientOptions) (*
 		SetMaxIncomingPacketSize(maxPacket).
 		SetConnectionLostHandler(func(_ mqtt.Client, err error) { c.end(fmt.Errorf("connection lost: %w", err)) }).
 		SetCustomOpenConnectionFn(func(broker *url.URL, _ mqtt.ClientOptions) (_ net.Conn, err error) {
-			c.conn, err = dial(c.alive, broker)
+			c.conn, err = dial(c.alive, broker, secure)
 			return c.conn, err
 		}))
 

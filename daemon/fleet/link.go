@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
@@ -34,8 +35,13 @@ const (
 
 // Options say who a vehicle is and where its fleet meets.
 type Options struct {
-	// Broker has the form tcp://host:port.
-	Broker string
+	// Broker has the form tcp://host:port or tls://host:port.
+	Broker   string
+	Username string
+	// Login, if there is one, is asked before each connection, so a secret can be replaced.
+	Login func() (password string, secure *tls.Config, err error)
+	// Version names the build, in the status.
+	Version string
 	// Fleet and Spec.ID must pass vehicle.ValidName.
 	Fleet  string
 	Spec   vehicle.Spec

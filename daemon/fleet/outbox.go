@@ -83,7 +83,7 @@ func (s sender) drain(ctx context.Context) (err error) {
 // It fails at once if nothing listens, and after 5 s if the broker does not answer.
 // What was not acknowledged stays in the outbox.
 func Deliver(ctx context.Context, o Options) error {
-	c, err := connect(ctx, o.Broker, mqtt.NewClientOptions().SetClientID(clientID(o)+":replay"))
+	c, err := connect(ctx, o, mqtt.NewClientOptions().SetClientID(clientID(o)+":replay"))
 	if err != nil {
 		return err
 	}

@@ -20,9 +20,9 @@ func (l *Link) serve(life lifetimes) error {
 	receiving, stopReceiving := context.WithCancel(life.running)
 	defer stopReceiving()
 	r := newReceiver(receiving, l)
-	c, err := connect(life.leaving, l.options.Broker, mqtt.NewClientOptions().
+	c, err := connect(life.leaving, l.options, mqtt.NewClientOptions().
 		SetClientID(clientID(l.options)).
-		SetWill(l.topics.status, lost, 1, true).
+		SetBinaryWill(l.topics.status, l.options.status(lost), 1, true).
 		SetDefaultPublishHandler(r.handle))
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (s session) farewell(draining context.Context) error {
 }
 
 func (s session) sendStatus(status string) error {
-	_, err := s.client.retain(message{s.topics.status, []byte(status)})
+	_, err := s.client.retain(message{s.topics.status, s.options.status(status)})
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -20,9 +21,9 @@ import (
 const maxPacket = 2 + math.MaxUint16 + 2 + road.MaxBytes + 1
 
 // dial opens the connection that paho speaks over. It closes when ctx ends.
-func dial(ctx context.Context, broker *url.URL) (net.Conn, error) {
-	if broker.Scheme != "tcp" {
-		return nil, fmt.Errorf("scheme %q is not tcp", broker.Scheme)
+func dial(ctx context.Context, broker *url.URL, secure *tls.Config) (net.Conn, error) {
+	if broker.Scheme != "tcp" && (broker.Scheme != "tls" || secure == nil) {
+		return nil, fmt.Errorf("scheme %q is not tcp or tls", broker.Scheme)
 	}
 	dialer := net.Dialer{Timeout: connectTimeout}
 	tcp, err := dialer.DialContext(ctx, "tcp", broker.Host)
@@ -31,6 +32,16 @@ func dial(ctx context.Context, broker *url.URL) (net.Conn, error) {
 	}
 	context.AfterFunc(ctx, func() { tcp.Close() })
 	conn := acknowledgePromptly(tcp.(*net.TCPConn))
+	if broker.Scheme == "tls" {
+		secure.ServerName = broker.Hostname()
+		encrypted := tls.Client(conn, secure)
+		handshake, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		if err := encrypted.HandshakeContext(handshake); err != nil {
+			return nil, err
+		}
+		conn = encrypted
+	}
 	return &socket{Conn: conn, packets: clipper{in: bufio.NewReader(conn)}}, nil
 }
 

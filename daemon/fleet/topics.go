@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -11,12 +12,16 @@ import (
 	"roadforce/mechanisms/vehicle"
 )
 
-// The payloads of the status topic.
-const (
-	online  = `{"status":"online"}`
-	offline = `{"status":"offline"}`
-	lost    = `{"status":"lost"}`
-)
+// What the status topic says.
+const online, offline, lost = "online", "offline", "lost"
+
+func (o Options) status(status string) []byte {
+	payload, _ := json.Marshal(struct { // strings cannot fail
+		Status  string `json:"status"`
+		Version string `json:"version,omitempty"`
+	}{status, o.Version})
+	return payload
+}
 
 // topics names one vehicle's topics.
 type topics struct {

@@ -69,7 +69,7 @@ func (o *opener) open(motor *motor) devices {
 	if h.Live != nil {
 		d.live = o.live(h)
 	}
-	d.epoch = watch(o.crew, &part{}, time.Second/4, func() (source[sensors.Value], error) {
+	d.epoch = watch(o.crew, &part{}, time.Second/10, func() (source[sensors.Value], error) {
 		return reader[sensors.Value]{func() (sensors.Value, error) { return o.board.Epoch(), nil }, io.NopCloser(nil)}, nil
 	})
 	return d

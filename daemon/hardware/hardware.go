@@ -4,6 +4,7 @@
 package hardware
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -162,6 +163,17 @@ func (v *Vehicle) Status() (parts []Status) {
 	return parts
 }
 
+// Unsafe returns nil once every output has taken a command, which is at first the safe state.
+// Any goroutine may call it.
+func (v *Vehicle) Unsafe() (err error) {
+	for i, p := range v.ports {
+		if status := v.acting.parts[i].status(); !(p.worked.load() > 0) {
+			err = errors.Join(err, cmp.Or(status.failure(), errors.New(status.Name+" has yet to be written")))
+		}
+	}
+	return err
+}
+
 // Close leaves the outputs in the safe state, and says so if it could not. It takes under a second.
 func (v *Vehicle) Close() (err error) {
 	if !v.acting.stop(500 * time.Millisecond) {
@@ -172,7 +184,7 @@ func (v *Vehicle) Close() (err error) {
 			err = errors.Join(err, v.acting.parts[i].status().failure())
 		}
 	}
-	v.sensing.stop(250 * time.Millisecond)
+	v.sensing.stop(300 * time.Millisecond)
 	return err
 }
 

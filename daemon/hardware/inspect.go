@@ -1,10 +1,13 @@
 package hardware
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"roadforce/config"
@@ -25,7 +28,9 @@ type Finding struct {
 func Inspect(ctx context.Context, cfg *config.Config, b board.Board, show func([]Finding) bool) {
 	const showEvery = 0.2 // s
 	fixed := slices.Concat(probe("drive_output", &cfg.Hardware.DriveOutput, b), probe("brake_output", &cfg.Hardware.BrakeOutput, b))
-	fixed = append(fixed, Finding{Status{Name: "real time", Err: b.SetRealTime(true), Remedy: RealTimeRemedy, Tried: true}, "allowed", true})
+	refused := b.SetRealTime(true)
+	_ = b.SetRealTime(false) // giving it up is never refused
+	fixed = append(append(fixed, pins(cfg.Hardware, b)...), Finding{Status{Name: "real time", Err: refused, Remedy: RealTimeRemedy, Tried: true}, "allowed", true})
 	i := inspector{Vehicle: Open(cfg, b, false)}
 	defer i.Close()
 	for beat, shown := NewMetronome(b, cfg.Control.Rate), sensors.Now(); ctx.Err() == nil; {
@@ -50,7 +55,10 @@ func probe(name string, o *config.Output, b board.Board) []Finding {
 			found <- err
 		}()
 	case config.PWM, config.HBridge:
-		_, err := b.PWM().ReadFile(fmt.Sprintf("pwmchip%d/npwm", o.PWMChip))
+		text, err := b.PWM().ReadFile(fmt.Sprintf("pwmchip%d/npwm", o.PWMChip))
+		if channels, _ := strconv.Atoi(strings.TrimSpace(string(text))); err == nil && o.Channel >= channels {
+			err = fmt.Errorf("pwmchip%d has only %d channels, counted from 0", o.PWMChip, channels)
+		}
 		found <- err
 	default:
 		return nil
@@ -63,6 +71,31 @@ func probe(name string, o *config.Output, b board.Board) []Finding {
 		p.note(errHung)
 	}
 	return []Finding{{Status: p.status(), Reading: "found; --test tries it"}}
+}
+
+// pins finds the output pins, which nothing else here opens, and any pin that is named in two ways.
+func pins(h *config.Hardware, b board.Board) []Finding {
+	outputs := []config.Pin{h.Safety.Heartbeat, h.Safety.ParkingBrake, h.DriveOutput.Direction}
+	p, names := part{name: "pins", remedy: pinRemedy}, map[string]string{}
+	var faults error
+	for i, pin := range append(outputs, h.Position.Marker, h.Wheel.A, h.Wheel.B, h.Throttle.Pin, h.Brake.Pin, h.Arm.Pin) {
+		if pin.Name == "" {
+			continue
+		}
+		switch line, err := b.Find(pin); {
+		case err != nil && i < len(outputs):
+			faults = cmp.Or(faults, err)
+		case err == nil && names[line] != "":
+			faults = cmp.Or(faults, fmt.Errorf("%s and %s are the same pin", names[line], pin.Name))
+		case err == nil:
+			names[line] = pin.Name
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	p.note(faults)
+	return []Finding{{Status: p.status()}}
 }
 
 // RealTimeRemedy is for a board that refuses the loop its priority.

@@ -78,17 +78,6 @@ func (c *crew) add(name string, vital bool, remedy string) *part {
 	return p
 }
 
-// pause reports whether the crew is still at work after a time.
-func (c *crew) pause(d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-c.ctx.Done():
-		case <-time.After(d):
-		}
-	}
-	return c.ctx.Err() == nil
-}
-
 // stop dismisses the crew, and reports whether it went in time. A transfer that hangs cannot be ended.
 func (c *crew) stop(patience time.Duration) bool {
 	c.dismiss()
@@ -109,7 +98,7 @@ type source[T any] interface {
 }
 
 // A device that has failed is opened again at once, in case it was a glitch, and then at leisure.
-const soonestRetry, latestRetry = 5 * time.Millisecond, 500 * time.Millisecond
+const soonestRetry, latestRetry = 5 * time.Millisecond, 250 * time.Millisecond
 
 // watch keeps a sensor open and reads it, resting for a time after each read.
 func watch[T any](c *crew, p *part, rest time.Duration, open func() (source[T], error)) *latest[T] {
@@ -121,7 +110,7 @@ func watch[T any](c *crew, p *part, rest time.Duration, open func() (source[T], 
 				shut := sync.OnceFunc(func() { s.Close() })
 				forget := context.AfterFunc(c.ctx, shut)
 				for ; err == nil; err = readOnce(s, p, newest, &retry) {
-					if !c.pause(rest) {
+					if time.Sleep(rest); c.ctx.Err() != nil {
 						break
 					}
 				}
@@ -132,7 +121,7 @@ func watch[T any](c *crew, p *part, rest time.Duration, open func() (source[T], 
 				return
 			}
 			p.note(err)
-			c.pause(retry)
+			time.Sleep(retry)
 		}
 	})
 	return newest

@@ -49,6 +49,15 @@ type lines struct {
 	edges chan sensors.Edge
 }
 
+// Find implements board.Board. It has a Raspberry Pi's 28 lines.
+func (*Bed) Find(p config.Pin) (string, error) {
+	number, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(p.Name, "GPIO"), "gpiochip0:"))
+	if err != nil || number >= 28 {
+		return "", fmt.Errorf("there is no pin %s", p.Name)
+	}
+	return fmt.Sprint("gpiochip0:", number), nil
+}
+
 // Inputs implements board.Board.
 func (b *Bed) Inputs(edges bool, pins ...config.Pin) (sensors.Lines, error) {
 	return b.hold(edges, pins...)

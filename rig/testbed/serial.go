@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"roadforce/config"
@@ -29,10 +30,15 @@ func (b *Bed) plug(s config.Serial) *cable {
 	}
 	_, err = term.MakeRaw(int(port.Fd()))
 	b.check(errors.Join(err, os.Symlink(port.Name(), s.Port)))
+	raw, err := port.SyscallConn()
+	b.check(err)
 	c := &cable{device, port, s.Port, make(chan []byte, 8)}
 	go func() {
-		for {
+		for forget := time.Tick(5 * time.Millisecond); ; {
 			select {
+			case <-forget:
+				// A real port forgets that it was taken once its last user has gone, but we keep this one open.
+				_ = raw.Control(func(fd uintptr) { _ = unix.IoctlSetInt(int(fd), unix.TIOCNXCL, 0) })
 			case data := <-c.out:
 				if _, err := device.Write(data); err != nil {
 					return

@@ -6,7 +6,7 @@ export CGO_ENABLED = 0
 
 # It rises with each commit, so that dpkg takes a later build for an upgrade.
 COMMIT := $(shell TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=%cd.g%h 2>/dev/null)
-VERSION ?= 0.0.0+$(or $(COMMIT),0)$(if $(shell git status --porcelain 2>/dev/null),.dirty)
+VERSION = 0.0.0+$(or $(COMMIT),0)$(if $(shell git status --porcelain 2>/dev/null),.dirty)
 BUILD = $(GO) build -trimpath -ldflags '-X main.stamped=$(VERSION) $(1)' -o $(2) ./cmd/roadforce
 
 DIST ?= dist

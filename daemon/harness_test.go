@@ -3,6 +3,7 @@ package daemon_test
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -19,6 +20,9 @@ import (
 )
 
 var campus = geo.LatLon{Lat: 35.68, Lon: 139.69}
+
+// logFile is a copy of a daemon's log, in its folder.
+const logFile = "log"
 
 // running is a daemon, and the bench that it is connected to.
 type running struct {
@@ -68,10 +72,14 @@ func startWith(t *testing.T, dir string, cfg *config.Config) *running {
 	if err != nil {
 		t.Fatal(err)
 	}
+	log, err := os.Create(filepath.Join(dir, logFile))
+	if err != nil {
+		t.Fatal(err)
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() {
-		stopped <- daemon.Run(ctx, cfg, daemon.Host{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+		stopped <- daemon.Run(ctx, cfg, daemon.Host{Log: slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), log), nil))})
 	}()
 	v := &running{Bench: bench, t: t, dir: dir, cancel: cancel, stop: sync.OnceFunc(func() {
 		cancel()
@@ -79,6 +87,7 @@ func startWith(t *testing.T, dir string, cfg *config.Config) *running {
 			t.Error(err)
 		}
 		bench.Close()
+		log.Close()
 	})}
 	t.Cleanup(v.stop)
 	return v

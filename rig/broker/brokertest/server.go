@@ -62,7 +62,7 @@ func (s *Server) Restart() {
 	case "", "embedded":
 		err = s.startEmbedded(dir)
 	case "mosquitto":
-		err = s.startMosquitto(dir)
+		err = s.startMosquitto(dir, "allow_anonymous true\n")
 	default:
 		err = fmt.Errorf("ROADFORCE_TEST_BROKER is %q, not embedded or mosquitto", kind)
 	}
@@ -80,7 +80,7 @@ func (s *Server) startEmbedded(dir string) error {
 	return nil
 }
 
-func (s *Server) startMosquitto(dir string) error {
+func (s *Server) startMosquitto(dir, access string) error {
 	if s.port == 0 {
 		free, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -90,7 +90,7 @@ func (s *Server) startMosquitto(dir string) error {
 		free.Close()
 	}
 	config := filepath.Join(dir, "mosquitto.conf")
-	settings := fmt.Appendf(nil, "listener %d 127.0.0.1\nallow_anonymous true\n", s.port)
+	settings := fmt.Appendf(nil, "listener %d 127.0.0.1\n%s", s.port, access)
 	if err := os.WriteFile(config, settings, 0o644); err != nil {
 		return err
 	}

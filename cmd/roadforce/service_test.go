@@ -47,9 +47,12 @@ func startService(t *testing.T, broker string) *service {
 func (s *service) hears(want string) (before string) {
 	s.Helper()
 	message := make([]byte, 4096)
-	for err := s.notify.SetDeadline(time.Now().Add(20 * time.Second)); ; {
-		var n int
-		if n, err = s.notify.Read(message); err != nil {
+	if err := s.notify.SetDeadline(time.Now().Add(20 * time.Second)); err != nil {
+		s.Fatal(err)
+	}
+	for {
+		n, err := s.notify.Read(message)
+		if err != nil {
 			s.Fatalf("never %s after %q: %v", want, before, err)
 		}
 		if strings.HasPrefix(string(message[:n]), want) {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -96,6 +97,8 @@ func explain(what string, err error, ifMissing, group string) error {
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		trouble = sensors.Trouble{Cause: "there is no " + what, Remedy: ifMissing}
+	case errors.Is(err, syscall.EPERM) && strings.HasPrefix(what, "/dev/"): // a file's mode gives EACCES
+		trouble = sensors.Trouble{Cause: "no permission for " + what, Remedy: fmt.Sprintf("Under systemd, add DeviceAllow=%s rw with systemctl edit roadforce.", what)}
 	case errors.Is(err, fs.ErrPermission):
 		trouble = sensors.Trouble{Cause: "no permission for " + what, Remedy: fmt.Sprintf("Add this user to the group that owns it, usually %s.", group)}
 	case errors.Is(err, syscall.EBUSY):

@@ -69,7 +69,7 @@ func TestBriefLifeStillDelivers(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	cart.Run(ended)
-	if got := held(b); len(got) != 42 || got["vehicle/cart/status"] != offline || cart.unsent() != 0 {
+	if got := held(b); len(got) != 42 || got["vehicle/cart/status"] != `{"status":"offline"}` || cart.unsent() != 0 {
 		t.Errorf("the broker holds %d topics, with %s, and %d are unsent", len(got), got["vehicle/cart/status"], cart.unsent())
 	}
 }
@@ -94,7 +94,7 @@ func TestBrokerComesLateAndRestarts(t *testing.T) {
 		}
 		b.Restart()
 		cart.until(synced)
-		due := map[string]bool{online: true, cartSpec(t): true, `{"mode":"drive"}`: true, string(own.Bytes()): true}
+		due := map[string]bool{`{"status":"online"}`: true, cartSpec(t): true, `{"mode":"drive"}`: true, string(own.Bytes()): true}
 		for all := b.Watch(root + "#"); len(due) > 0; {
 			delete(due, string(all.Next().Payload))
 		}
@@ -114,7 +114,7 @@ func TestLostConnectionLeavesTheWillAndResends(t *testing.T) {
 	network.Freeze()
 	e := cart.drive(home, 0)
 	network.Cut()
-	for _, payload := range []string{`{"status":"lost"}`, online, string(e.Bytes())} {
+	for _, payload := range []string{`{"status":"lost"}`, `{"status":"online"}`, string(e.Bytes())} {
 		all.Wait(says(payload))
 	}
 }
@@ -152,7 +152,7 @@ func TestSlotsBoundWhatTheBrokerHolds(t *testing.T) {
 	b := brokertest.Start(t)
 	experiences := b.Watch(root + "experience/#")
 	cart := newMember(t, b.URL(), "cart").run()
-	want := map[string]string{"vehicle/cart/status": offline, "vehicle/cart/spec": cartSpec(t)}
+	want := map[string]string{"vehicle/cart/status": `{"status":"offline"}`, "vehicle/cart/spec": cartSpec(t)}
 	for lap := range 20 {
 		e := cart.drive(home, lap)
 		experiences.Wait(says(string(e.Bytes())))

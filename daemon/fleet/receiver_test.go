@@ -115,7 +115,7 @@ func TestUnreadArrivalsHoldUpTheSyncButNotTheFarewell(t *testing.T) {
 		t.Fatal("it is synced with most still to come")
 	}
 	cart.stop()
-	if status := held(b)["vehicle/cart/status"]; status != offline || cart.unsent() != 0 {
+	if status := held(b)["vehicle/cart/status"]; status != `{"status":"offline"}` || cart.unsent() != 0 {
 		t.Errorf("it ends %s with %d unsent", status, cart.unsent())
 	}
 }

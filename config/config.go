@@ -37,6 +37,8 @@ type Config struct {
 type Map struct {
 	Dir  string
 	Cell float64 // m
+	// Exclude names vehicles whose experiences and hazards are not used.
+	Exclude []string
 }
 
 // Mode says whether the daemon may move the vehicle.
@@ -56,6 +58,9 @@ type Control struct {
 	Rate      float64 // Hz
 	// The limits are positive and in SI units, and +Inf where none is set.
 	MaxSpeed, MaxAccel, MaxDecel, MaxJerk float64
+	// RunUp is how far above its target the vehicle may go before a hill, and HazardFloor the speed
+	// below which no hazard slows it, in m/s.
+	RunUp, HazardFloor float64
 }
 
 // Rig is the link to a simulator or a test bench.
@@ -72,8 +77,8 @@ var schema = func() map[string][]string {
 	tables := map[string][]string{
 		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s"),
 		"fleet":   fleetKeys,
-		"map":     {"dir", "cell_m"},
-		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3"},
+		"map":     {"dir", "cell_m", "exclude"},
+		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
 		"rig":     {"socket"},
 		"record":  {"dir", "max_mb"},
@@ -121,13 +126,15 @@ func readControl(s section) Control {
 	)
 	unset := math.Inf(1)
 	c := Control{
-		Mode:      Mode(s.choice("mode", string(Observe), string(Observe), string(Drive))),
-		RoutePath: s.path("route", ""),
-		Rate:      s.number("rate_hz", 50, 1, 1000),
-		MaxSpeed:  s.number("max_speed_m_s", unset, leastLimit, vehicle.MaxSpeed),
-		MaxAccel:  s.number("max_accel_m_s2", unset, leastLimit, vehicle.MaxAccel),
-		MaxDecel:  s.number("max_decel_m_s2", unset, leastLimit, vehicle.MaxAccel),
-		MaxJerk:   s.number("max_jerk_m_s3", unset, leastLimit, mostJerk),
+		Mode:        Mode(s.choice("mode", string(Observe), string(Observe), string(Drive))),
+		RoutePath:   s.path("route", ""),
+		Rate:        s.number("rate_hz", 50, 1, 1000),
+		MaxSpeed:    s.number("max_speed_m_s", unset, leastLimit, vehicle.MaxSpeed),
+		MaxAccel:    s.number("max_accel_m_s2", unset, leastLimit, vehicle.MaxAccel),
+		MaxDecel:    s.number("max_decel_m_s2", unset, leastLimit, vehicle.MaxAccel),
+		MaxJerk:     s.number("max_jerk_m_s3", unset, leastLimit, mostJerk),
+		RunUp:       s.number("run_up_m_s", 0, 0, 20),
+		HazardFloor: s.number("hazard_floor_m_s", 1, leastLimit, vehicle.MaxSpeed),
 	}
 	if c.Mode == Drive && c.Rate < slowestDrive {
 		s.fail("rate_hz", "rate_hz is %g, and driving needs at least %d", c.Rate, slowestDrive)
@@ -136,7 +143,7 @@ func readControl(s section) Control {
 }
 
 func readMap(s section) Map {
-	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50)}
+	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50), Exclude: s.names("exclude")}
 }
 
 func readRecord(s section) *Record {

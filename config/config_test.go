@@ -84,7 +84,8 @@ func TestCart(t *testing.T) {
 		Fleet: &config.Fleet{Name: "campus", Broker: "tcp://127.0.0.1:1883"},
 		Map:   config.Map{Dir: "examples/state", Cell: 1},
 		Control: config.Control{
-			Mode: config.Drive, RoutePath: "examples/cart-route.csv", Rate: 50, MaxSpeed: inf, MaxAccel: 1.5, MaxDecel: inf, MaxJerk: inf,
+			HazardFloor: 1,
+			Mode:        config.Drive, RoutePath: "examples/cart-route.csv", Rate: 50, MaxSpeed: inf, MaxAccel: 1.5, MaxDecel: inf, MaxJerk: inf,
 		},
 		Rig: &config.Rig{Socket: "examples/rig.sock"},
 	}
@@ -99,7 +100,7 @@ func TestDefaults(t *testing.T) {
 		Path:    got.Path,
 		Vehicle: vehicle.Spec{ID: "cart", Mass: 1000, DragArea: 0.6, Lag: 0.2, Delay: 0.1, Engine: vehicle.Engine{Meter: &vehicle.Meter{}}},
 		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1},
-		Control: config.Control{Mode: config.Observe, Rate: 50, MaxSpeed: inf, MaxAccel: inf, MaxDecel: inf, MaxJerk: inf},
+		Control: config.Control{Mode: config.Observe, Rate: 50, MaxSpeed: inf, MaxAccel: inf, MaxDecel: inf, MaxJerk: inf, HazardFloor: 1},
 	}
 	if diff := cmp.Diff(want, got, alike); diff != "" {
 		t.Error(diff)

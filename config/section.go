@@ -100,6 +100,16 @@ func (s section) name(key, fallback string) string {
 	return v
 }
 
+func (s section) names(key string) (names []string) {
+	for _, item := range typed[[]any](s, key, nil, `a list of ids, as ["van"]`) {
+		name, _ := item.(string)
+		if names = append(names, name); !vehicle.ValidName(name) {
+			s.fail(key, "%s holds %.80q, which is no vehicle's id in quotes", key, fmt.Sprint(item))
+		}
+	}
+	return names
+}
+
 // path starts a relative path at the file's folder.
 func (s section) path(key, fallback string) string {
 	v := s.text(key, fallback)

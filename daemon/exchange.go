@@ -10,6 +10,7 @@ type exchange interface {
 	Want(tiles []geo.Tile)
 	Arrivals() <-chan fleet.Arrival
 	Wake()
+	Warn(fleet.Hazard)
 	Status() fleet.Status
 	Changed() <-chan struct{}
 	Health(payload []byte)
@@ -22,6 +23,7 @@ type alone struct{}
 func (alone) Want([]geo.Tile)                {}
 func (alone) Arrivals() <-chan fleet.Arrival { return nil }
 func (alone) Wake()                          {}
+func (alone) Warn(fleet.Hazard)              {}
 func (alone) Status() fleet.Status           { return fleet.Status{Synced: true} }
 func (alone) Changed() <-chan struct{}       { return nil }
 func (alone) Health([]byte)                  {}

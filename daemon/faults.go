@@ -39,7 +39,10 @@ var (
 	noPosition   = fault{"no_position", halted, "Wait for a fix, or check the receiver and its antenna."}
 	offRoute     = fault{"off_route", halted, "Disarm, put the vehicle on its route facing forward, and arm again."}
 	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
+	tooSteep     = fault{"too_steep", halted, "Lighten the vehicle or take it off the slope, then disarm and arm again."}
 
+	driveCut       = fault{"drive_cut", degraded, "Check the motor's supply and its controller, or put the vehicle in gear."}
+	peerDistrusted = fault{"peer_distrusted", degraded, "Check that vehicle's sensors and spec. It is trusted again once a pass of it is sound; [map] exclude bans it."}
 	notRealTime    = fault{"not_real_time", degraded, hardware.RealTimeRemedy}
 	missedTicks    = fault{"missed_ticks", degraded, "Allow real-time priority, free some CPU, or lower [control] rate_hz."}
 	keeperDown     = fault{"keeper_down", degraded, "Look for the cause in the log. It is started again by itself."}

@@ -27,69 +27,69 @@ const logFile = "log"
 // running is a daemon, and the bench that it is connected to.
 type running struct {
 	*sim.Bench
-	t      *testing.T
+	t      testing.TB
 	dir    string
 	cancel func()
 	stop   func() // cancels, and returns once the daemon has
 }
 
 // folder is a temporary folder whose name is short enough to hold a socket.
-func folder(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("", "rf") //nolint:usetesting // t.TempDir repeats the test's name
+func folder(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "rf") //nolint:usetesting // tb.TempDir repeats the test's name
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(dir) })
+	tb.Cleanup(func() { os.RemoveAll(dir) })
 	return dir
 }
 
-func load(t *testing.T, dir string, setup sim.Setup) *config.Config {
-	t.Helper()
+func load(tb testing.TB, dir string, setup sim.Setup) *config.Config {
+	tb.Helper()
 	if err := setup.Write(dir); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	cfg, err := config.Load(filepath.Join(dir, sim.ConfigFile))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return cfg
 }
 
-func start(t *testing.T, setup sim.Setup) *running {
-	t.Helper()
-	return startIn(t, folder(t), setup)
+func start(tb testing.TB, setup sim.Setup) *running {
+	tb.Helper()
+	return startIn(tb, folder(tb), setup)
 }
 
-func startIn(t *testing.T, dir string, setup sim.Setup) *running {
-	t.Helper()
-	return startWith(t, dir, load(t, dir, setup))
+func startIn(tb testing.TB, dir string, setup sim.Setup) *running {
+	tb.Helper()
+	return startWith(tb, dir, load(tb, dir, setup))
 }
 
-func startWith(t *testing.T, dir string, cfg *config.Config) *running {
-	t.Helper()
+func startWith(tb testing.TB, dir string, cfg *config.Config) *running {
+	tb.Helper()
 	bench, err := sim.Listen(cfg.Rig.Socket)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	log, err := os.Create(filepath.Join(dir, logFile))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	ctx, cancel := context.WithCancel(t.Context())
+	ctx, cancel := context.WithCancel(tb.Context())
 	stopped := make(chan error)
 	go func() {
-		stopped <- daemon.Run(ctx, cfg, daemon.Host{Log: slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), log), nil))})
+		stopped <- daemon.Run(ctx, cfg, daemon.Host{Log: slog.New(slog.NewTextHandler(io.MultiWriter(tb.Output(), log), nil))})
 	}()
-	v := &running{Bench: bench, t: t, dir: dir, cancel: cancel, stop: sync.OnceFunc(func() {
+	v := &running{Bench: bench, t: tb, dir: dir, cancel: cancel, stop: sync.OnceFunc(func() {
 		cancel()
 		if err := <-stopped; err != nil {
-			t.Error(err)
+			tb.Error(err)
 		}
 		bench.Close()
 		log.Close()
 	})}
-	t.Cleanup(v.stop)
+	tb.Cleanup(v.stop)
 	return v
 }
 

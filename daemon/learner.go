@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"roadforce/config"
@@ -30,6 +32,7 @@ type learner struct {
 	pace    pace
 
 	recorder *road.Recorder // nil before the first tick
+	slides   slideWatch
 	last     tick
 	handled  uint64
 	offered  *road.Profile
@@ -41,12 +44,12 @@ type learner struct {
 }
 
 func newLearner(cfg *config.Config, route *geo.Path, q *queues, db *store.Store, peers exchange, faults *faults) *learner {
-	atlas := newAtlas(db, func(err error) { faults.set(storeCorrupt, err) })
+	atlas := newAtlas(db, cfg.Map.Exclude, func(err error) { faults.set(storeCorrupt, err) })
 	return &learner{
 		cfg: cfg, queues: q, db: db, peers: peers, faults: faults, atlas: atlas,
 		lookout: newLookout(route, cfg.Map.Cell, atlas.tile, peers.Want),
 		pace:    pace{moved: make(chan struct{}, 1)},
-		arrived: map[geo.Tile]bool{},
+		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: cfg.Vehicle.ID},
 	}
 }
 
@@ -83,6 +86,7 @@ func (l *learner) learn(t *tick) {
 	}
 	l.last = *t
 	l.handled++
+	l.announce(l.slides.step(t))
 	// With nothing that gives its own force, a vehicle has nothing to tell of the road's.
 	if l.cfg.Vehicle.Engine.Meter == nil || t.Reading.Power.Known {
 		l.keep(l.recorder.Add(control.Observation(&t.Reading, t.Status.Calibration)))
@@ -101,14 +105,31 @@ func (l *learner) keep(experiences []*road.Experience, err error) {
 		err = errors.Join(err, failed)
 		l.changed(e.Tile())
 		l.peers.Wake()
+		l.announce(l.slides.handOver())
 	}
 	if err != nil || len(experiences) > 0 {
 		l.faults.set(experienceLost, err)
 	}
 }
 
+func (l *learner) announce(h fleet.Hazard, news bool) {
+	if news {
+		l.peers.Warn(h)
+		l.heed(h)
+	}
+}
+
+func (l *learner) heed(h fleet.Hazard) {
+	if !slices.Contains(l.cfg.Map.Exclude, h.From) {
+		l.lookout.warn(h)
+	}
+}
+
 func (l *learner) receive(a fleet.Arrival) {
-	l.pace.arrived.Add(1)
+	if l.pace.arrived.Add(1); a.Hazard != nil {
+		l.heed(*a.Hazard)
+		return
+	}
 	added, err := l.db.Receive(a.Experience, a.From)
 	if err != nil {
 		l.faults.set(experienceLost, err)
@@ -167,5 +188,10 @@ func (l *learner) offerMap() {
 		l.queues.offer(chart{profile, l.lookout.path})
 		l.offered = profile
 		l.faults.set(fitFailed, nil)
+		var liars error
+		if len(profile.Distrusted) > 0 {
+			liars = fmt.Errorf("%s: the last pass contradicts physics or the other vehicles, and is not used", strings.Join(profile.Distrusted, ", "))
+		}
+		l.faults.set(peerDistrusted, liars)
 	}
 }

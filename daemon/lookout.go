@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"roadforce/daemon/control"
+	"roadforce/daemon/fleet"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
@@ -28,6 +29,9 @@ type lookout struct {
 	survey *road.Survey // nil until there is a path
 	path   int          // its number: 0 for the route, and counting the guesses
 
+	warnings warnings
+	warned   bool // the survey has them
+
 	centre    geo.Tile // of the tiles that are wanted
 	hasCentre bool
 	guessedAt geo.Point
@@ -50,6 +54,8 @@ func (l *lookout) changed(tile geo.Tile) {
 	}
 }
 
+func (l *lookout) warn(h fleet.Hazard) { l.warnings, l.warned = l.warnings.with(h), false }
+
 // look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
 // It returns the same Profile until that is outdated.
 func (l *lookout) look(t *tick) *road.Profile {
@@ -61,6 +67,10 @@ func (l *lookout) look(t *tick) *road.Profile {
 	}
 	if l.survey == nil {
 		return nil
+	}
+	if !l.warned {
+		l.survey.Warn(l.warnings)
+		l.warned = true
 	}
 	along := 0.0
 	if l.follows(t) {
@@ -97,6 +107,6 @@ func (l *lookout) guess(t *tick, ahead float64) {
 	}
 	behind := path.Project(s.Pose.At, 0, ahead/4).Along
 	if left <= 0 || path.Length()-behind > left+4*guessEvery*l.cell {
-		l.survey, l.path = road.NewSurvey(path, l.cell), l.path+1
+		l.survey, l.path, l.warned = road.NewSurvey(path, l.cell), l.path+1, false
 	}
 }

@@ -35,7 +35,7 @@ func newLoop(cfg *config.Config, route *geo.Route, q *queues) *loop {
 		queues: q, limits: cfg.GuardLimits(), drives: c.Mode == config.Drive,
 		settings: control.Settings{
 			Spec: cfg.Vehicle, Rate: c.Rate, Cell: cfg.Map.Cell, Route: route,
-			Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk},
+			Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk, RunUp: c.RunUp, Floor: c.HazardFloor},
 		},
 	}
 }

@@ -30,6 +30,7 @@ type stateMessage struct {
 	Throttle *float64 `json:"throttle"`
 	Command  *float64 `json:"command"`
 	Advice   *float64 `json:"advice"`
+	Sliding  bool     `json:"sliding"`
 
 	Parts struct {
 		Aim      *float64 `json:"aim"`
@@ -51,7 +52,7 @@ func newStateMessage(t *tick) stateMessage {
 	m := stateMessage{
 		Time: t.Reading.Time + t.Reading.Epoch.Or(0), Phase: s.Phase, Reason: s.Reason,
 		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.Reading.Throttle.Or(math.NaN()), 4),
-		Advice: rounded(s.Advice, 4), Calibration: s.Calibration.Rounded(),
+		Advice: rounded(s.Advice, 4), Sliding: s.Traction.Sliding, Calibration: s.Calibration.Rounded(),
 	}
 	if s.HasPose {
 		at := s.Pose.At.LatLon()

@@ -49,7 +49,8 @@ func (r *reporter) run() {
 			if !open {
 				return
 			}
-			news := t.Guard != r.last.Guard || t.Reading.Armed != r.last.Reading.Armed || t.Status.Reason != r.last.Status.Reason || t.Status.WheelDoubted != r.last.Status.WheelDoubted
+			news := t.Guard != r.last.Guard || t.Reading.Armed != r.last.Reading.Armed || t.Status.Reason != r.last.Status.Reason ||
+				t.Status.WheelDoubted != r.last.Status.WheelDoubted || t.Status.DriveCut != r.last.Status.DriveCut
 			r.last = t
 			if payload, err := json.Marshal(newStateMessage(&t)); err == nil {
 				r.peers.State(payload)
@@ -105,6 +106,8 @@ func (r *reporter) diagnose() {
 	when(noPosition, s.Reason == control.NoPosition, "there has been no usable fix")
 	when(offRoute, s.Reason == control.OffRoute, "the vehicle is beside its route, or facing the wrong way")
 	when(noTarget, s.Reason == control.NoTarget, "there is no route and no live target")
+	when(tooSteep, s.Reason == control.TooSteep, "the vehicle rolled back at full throttle")
+	when(driveCut, s.DriveCut, "the throttle has stopped moving the vehicle")
 	when(wheelDoubted, s.WheelDoubted, "the wheels read far slower than the fixes, which now give the speed")
 	when(mapDistrusted, s.Road.Known() && s.Trust < 0.5, "the vehicle feels less than half of what the map says")
 

@@ -71,4 +71,6 @@ type Fix struct {
 	Speed    Value   // over the ground, m/s
 	Course   Value   // degrees clockwise from north
 	Accuracy Value   // standard deviation of the error on each axis, m
+	// Suspect says that the fixes have stepped lately, so this one may be well out.
+	Suspect bool
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"roadforce/config"
 	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
@@ -33,6 +34,7 @@ road adds to forward acceleration, so it is negative uphill. Unknown values are 
 		Args: operands(1, 1),
 	}
 	load := configFlag(cmd)
+	bounds := cmd.Flags().Bool("grip-at-least", false, "add a column with the grip that passes have used without sliding")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := load()
 		if err != nil {
@@ -51,26 +53,39 @@ road adds to forward acceleration, so it is negative uphill. Unknown values are 
 			return err
 		}
 		defer db.Close()
-		return printProfile(cmd, db, route.Path, cfg.Map.Cell)
+		return printProfile(cmd, db, route.Path, cfg.Map, *bounds)
 	}
 	return cmd
 }
 
-func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, cell float64) error {
-	bar := newProgress("fitting", int64(path.Length()/cell))
+func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.Map, bounds bool) error {
+	bar := newProgress("fitting", int64(path.Length()/m.Cell))
 	defer bar.clear()
 	out := bufio.NewWriter(cmd.OutOrStdout())
-	fmt.Fprintln(out, "distance_m,lat,lon,road_m_s2,sigma_m_s2,grip,passes")
+	header := "distance_m,lat,lon,road_m_s2,sigma_m_s2,grip,passes"
+	if bounds {
+		header += ",grip_at_least"
+	}
+	fmt.Fprintln(out, header)
 	var damage error
-	for along, c := range daemon.Profile(db, path, cell, func(err error) { damage = err }) {
+	for along, profile := range daemon.Profile(db, path, m, func(err error) { damage = err }) {
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
-		at, road := path.At(along).LatLon(), ","
+		at, c, grip := path.At(along).LatLon(), profile.At(along), profile.Grip(along)
+		road, slid, least := ",", "", ""
+		if grip.Slid > 0 && !grip.Beside {
+			slid = fmt.Sprintf("%.3f", grip.Slid)
+		}
+		if bounds && grip.AtLeast > 0 {
+			least = fmt.Sprintf(",%.3f", grip.AtLeast)
+		} else if bounds {
+			least = ","
+		}
 		if c.Known() {
 			road = fmt.Sprintf("%.4f,%.4f", c.Road, c.Sigma)
 		}
-		fmt.Fprintf(out, "%.3f,%.8f,%.8f,%s,,%d\n", along, at.Lat, at.Lon, road, c.Passes)
+		fmt.Fprintf(out, "%.3f,%.8f,%.8f,%s,%s,%d%s\n", along, at.Lat, at.Lon, road, slid, c.Passes, least)
 		bar.add(1)
 	}
 	if damage != nil {

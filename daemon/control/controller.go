@@ -14,10 +14,15 @@ import (
 )
 
 // Limits bound the motion that the controller asks for. +Inf is no limit.
-type Limits struct{ Speed, Accel, Decel, Jerk float64 }
+type Limits struct {
+	Speed, Accel, Decel, Jerk float64
+	// RunUp is how far above its target the vehicle may go before a hill, and Floor the speed below
+	// which no slick bend slows it. Neither is ever +Inf.
+	RunUp, Floor float64
+}
 
 // Unlimited leaves only the limits of the vehicle itself.
-func Unlimited() Limits { return Limits{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)} }
+func Unlimited() Limits { return Limits{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1), 0, 1} }
 
 // Settings are all that a Controller needs. There are no gains among them.
 type Settings struct {
@@ -38,6 +43,8 @@ const (
 	// cautious is the speed in m/s past which a vehicle does not accelerate until it has been
 	// seen to face along its route.
 	cautious = 2.0
+	// obstacle is a sudden force, in m/s², that is no hill if it brings the vehicle to rest.
+	obstacle = 2.0
 )
 
 // Controller drives one vehicle. It is not safe for concurrent use.
@@ -47,11 +54,14 @@ type Controller struct {
 	estimator estimator
 	locator   locator
 	tracker   tracker
+	traction  traction
+	outlook   outlook
 	target    target
 	journey   journey // its plan is nil when following the live target
 
 	speedTime float64 // when the speed was last measured
-	offRoute  bool    // it lasts until disengaged
+	date      float64 // Unix time, or NaN
+	halt      Reason  // one that lasts until disengaged
 	status    Status
 }
 
@@ -63,6 +73,8 @@ func New(s Settings) *Controller {
 		estimator: newEstimator(&s.Spec, s.Cell, s.Rate),
 		locator:   locator{cell: s.Cell},
 		tracker:   newTracker(&s.Spec, s.Limits, s.Rate),
+		traction:  newTraction(),
+		outlook:   outlook{limits: s.Limits},
 		target:    newTarget(s.Rate),
 		speedTime: math.Inf(-1),
 		status:    Status{Phase: Idle, Target: math.NaN(), Calibration: vehicle.Nominal()},
@@ -76,12 +88,14 @@ func New(s Settings) *Controller {
 // UseMap gives the controller the road ahead. With a route, it must lie along the route's path.
 func (c *Controller) UseMap(profile *road.Profile) {
 	c.locator.follow(profile, &c.estimator, c.status.Pose.Accuracy)
+	c.outlook.stale = true
 }
 
 // Step takes the next reading, removes from it whatever is not to be believed, and brings its wheel
 // speed up to date. While engaged is false someone else drives, and the controller only advises.
 func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 	stamp, fixStamp := r.Time, r.Fix.Time
+	c.date = r.Time + r.Epoch.Or(math.NaN())
 	c.estimate(r)
 	r.Time, r.Fix.Time = stamp, fixStamp
 
@@ -89,6 +103,7 @@ func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
 	f := e.forecast(r, c.clock.tick)
 	c.tracker.adapt(&e.noise, e.last.Known(), f.speed > 0)
 	s.Reason = c.reasonToStop(r, &f, engaged)
+	c.lookAhead()
 	// The hold must be on by the time that the vehicle would start to roll back.
 	slow := e.resting || f.speed < c.stoppingRate()/c.tracker.steady
 	s.Phase = s.Phase.next(engaged, s.Reason, slow)
@@ -115,9 +130,13 @@ func (c *Controller) command(f *forecast, phase Phase) (p Parts, throttle float6
 		p = c.tracker.brake(*f, c.stoppingRate())
 	case Holding, Idle:
 		p = c.hold(f)
-		return p, min(0, c.tracker.throttle(f, p.sum()))
 	}
-	return p, c.tracker.throttle(f, p.sum())
+	limit := c.gripLimit(f, phase)
+	p.Feedback += clamp(p.sum(), -limit, limit) - p.sum()
+	if throttle = c.tracker.throttle(f, p.sum()); phase == Holding {
+		throttle = min(0, throttle)
+	}
+	return p, throttle
 }
 
 // estimate brings all that the controller knows up to a reading, which it moves to its own clock.
@@ -130,29 +149,50 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	}
 	c.screen.Apply(r)
 
+	began := !first && c.traction.step(r, &c.screen.wheel, e)
+	wheel, doubted := r.WheelSpeed, c.screen.wheel.doubted && !c.traction.Sliding
+	if doubted {
+		r.WheelSpeed = sensors.Value{}
+	}
+
 	switch throttle := clamp(r.Throttle.Or(s.Throttle), -1, 1); {
 	case first:
 		e.begin(r, throttle)
-	case c.screen.wheel.doubted && !s.WheelDoubted:
-		e.doubtMotion(1, r.Fix.Speed.Or(e.x[speed]))
-		e.step(r, throttle)
-	case unseen > 0:
-		e.doubtMotion(unseen, r.WheelSpeed.Or(e.x[speed]))
+	case began:
+		e.x[speed] = r.Fix.Speed.V + c.traction.accel()*(r.Time-r.Fix.Time)
+		e.recant(&c.traction.calm, c.traction.outside)
 		fallthrough
+	case c.traction.Sliding:
+		e.slide(r, throttle, c.traction.accel())
 	default:
-		e.step(r, throttle)
+		switch told := wheel.Or(e.x[speed]); {
+		case unseen > 0:
+			e.doubtMotion(unseen, told)
+		case doubted && !s.WheelDoubted && c.screen.wheel.dropped == 0 && r.Time-c.traction.silent > 0.1: // they have misled it
+			e.doubtMotion(1, r.Fix.Speed.Or(e.x[speed]))
+		case !doubted && s.WheelDoubted && math.Abs(told-e.x[speed]) > 0.5: // they were right
+			e.recant(&c.traction.calm, c.traction.outside)
+			e.reset(speed, told, 0.1)
+		}
+		moved := !e.resting
+		if e.step(r, throttle); moved && e.resting && e.outside() < c.traction.outside-obstacle {
+			e.recant(&c.traction.calm, c.traction.outside)
+		}
 	}
 	if r.WheelSpeed.Known || (r.HasFix && r.Fix.Speed.Known) {
 		c.speedTime = r.Time
 	}
-	s.Blind = r.Time-c.speedTime >= speedLife
+	if s.Blind = r.Time-c.speedTime >= speedLife; doubted {
+		r.WheelSpeed = wheel // the map has its own use for wheels that lock
+	}
+	s.WheelDoubted, s.DriveCut, s.Traction = doubted, e.cut.Cut, c.traction.Traction
 	if s.Pose, s.HasPose = c.screen.Pose(); r.HasFix {
 		c.locator.sight(s.Pose, r.Fix.Time, e)
 	}
 	c.target.step(r.Time, r.TargetSpeed)
 
 	s.Speed, s.Along, s.Road, s.Trust, s.Calibration = e.x[speed], e.x[along], e.last, e.x[trust], e.calibration()
-	if s.WheelDoubted, s.Located = c.screen.wheel.doubted, c.locator.located; s.Located {
+	if s.Located = c.locator.located; s.Located {
 		s.Distance = c.locator.path.Wrap(s.Along)
 	}
 }
@@ -161,17 +201,19 @@ func (c *Controller) reasonToStop(r *sensors.Reading, f *forecast, engaged bool)
 	routed := c.journey.plan != nil
 	switch {
 	case !engaged:
-		if c.offRoute {
+		if c.halt == OffRoute {
 			c.screen.forgetHeading() // someone is about to put the vehicle right
 		}
-		c.offRoute = false
+		c.halt = NoReason
 	case routed && c.status.HasPose && !c.locator.located:
-		c.offRoute = true
+		c.halt = OffRoute
+	case c.estimator.overcome():
+		c.halt = TooSteep
 	}
 
 	switch {
-	case c.offRoute:
-		return OffRoute
+	case c.halt != NoReason:
+		return c.halt
 	case routed:
 		return c.reasonOnRoute(r, f, engaged)
 	case !c.target.live:

@@ -45,7 +45,16 @@ type estimator struct {
 
 	noise   noise
 	resting bool
+	stood   float64 // seconds for which the wheels have read as still
 	stuck   float64 // seconds for which it has rested although it should have moved
+	strain  float64 // how much force it has added to unmapped since
+
+	cut   vehicle.CutWatch
+	sound vector  // the estimate, when the drive was last seen to work
+	accel float64 // by the model, in the last step
+
+	twoWay   bool // the wheel sensor has been seen to give a direction
+	stalling bool // the vehicle has been under way, and has not rested since
 }
 
 // remembered is how many ticks span some seconds, with room for a rig that runs above its rate.
@@ -61,13 +70,14 @@ func newEstimator(spec *vehicle.Spec, cell, rate float64) estimator {
 		noise:    newNoise(),
 	}
 	// How far a real vehicle is from its data sheet, with a payload and some wear.
-	e.reset(driveGain, 1, 0.12)
-	e.reset(brakeGain, 1, 0.12)
+	e.reset(driveGain, 1, gainDoubt)
+	e.reset(brakeGain, 1, gainDoubt)
 	e.reset(dragGain, 1, 0.2)
 	e.reset(delay, spec.Delay, 0.1*spec.Delay)
 	e.reset(lag, spec.Lag, 0.1*spec.Lag)
 	e.reset(wheelScale, 1, 0.03)
 	e.reset(trust, 1, 0.05)
+	e.sound = e.x
 	return e
 }
 
@@ -125,6 +135,7 @@ func (e *estimator) step(r *sensors.Reading, throttle float64) {
 		if r.WheelAge > 0 {
 			r.WheelSpeed.V, r.WheelAge = r.WheelSpeed.V+e.gained.Last()-e.gained.At(r.Time-r.WheelAge), 0
 		}
+		r.WheelSpeed.V = e.signed(r.WheelSpeed.V, e.accel)
 		miss := r.WheelSpeed.V - e.x[wheelScale]*e.x[speed]
 		h := vector{speed: e.x[wheelScale], wheelScale: e.x[speed]}
 		e.noise.observe(r.WheelSpeed.V, e.update(&h, miss, e.noise.wheelVariance, 5), dt, e.last.Known())
@@ -136,6 +147,7 @@ func (e *estimator) step(r *sensors.Reading, throttle float64) {
 		e.update(&vector{speed: 1}, math.Copysign(ground.V, then)-then, groundSpeedNoise*groundSpeedNoise, 3)
 	}
 	e.bound()
+	e.watchDrive(dt)
 }
 
 // bound keeps the estimate to what a working vehicle can be, whatever its sensors said.
@@ -200,7 +212,7 @@ func (e *estimator) rebase(here road.Cell) {
 	case here.Known():
 		e.reset(unmapped, 0, 0.1+here.Sigma)
 	default:
-		e.reset(unmapped, vehicle.FlatRoad, 0.06*vehicle.Gravity)
+		e.reset(unmapped, vehicle.FlatRoad, 0.15*vehicle.Gravity)
 	}
 	e.last = here
 }

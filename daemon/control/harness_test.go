@@ -27,7 +27,8 @@ type drive struct {
 	controller  *control.Controller
 	armed, goes bool
 	tamper      func(*sensors.Reading)
-	target      func() float64 // what the record compares the speed with
+	screened    func(*sensors.Reading) // sees each reading as the controller left it
+	target      func() float64         // what the record compares the speed with
 
 	status control.Status
 	record sim.Record
@@ -72,6 +73,9 @@ func (d *drive) tick() {
 		d.Step(d.status.Throttle)
 	} else {
 		d.Step(sim.Parked)
+	}
+	if d.screened != nil {
+		d.screened(&r)
 	}
 	d.record.Add(d.Trip, d.target())
 }

@@ -16,13 +16,17 @@ const (
 	trendShare  = 3.0   // the trend's variance, for each unit of the unmapped force's change
 
 	// Variances gained in a second.
-	speedDrift = 1e-6
-	gainDrift  = 1e-6  // 6% in an hour
-	scaleDrift = 1e-10 // tyres warm slowly
+	speedDrift         = 1e-6
+	gainDrift          = 1e-6     // 6% in an hour
+	gainDoubt, loading = 0.12, 10 // how far a payload moves a gain, and how many seconds it takes to change
+	scaleDrift         = 1e-10    // tyres warm slowly
 	// jerkDoubt stands for all that a dead time and one lag leave out of a real actuator.
 	jerkDoubt = 3e-5
 	// distrust turns what the map fails to explain into doubt of the map.
 	distrust = 0.05
+
+	// firmly is a force in m/s² that no rolling resistance on a road reaches.
+	firmly = 0.3
 
 	// placeDrift is the variance gained in a metre, in cells: 10 cm over a kilometre of 1 m cells.
 	placeDrift = 1e-5
@@ -35,6 +39,10 @@ func (e *estimator) predict(dt float64, wheel sensors.Value) {
 	effort := e.delivered.Follow(e.commands.Mean(e.now-x[delay], dt), dt, x[lag])
 	e.lagged.Follow(effort, dt, x[lag])
 	change := c.Accel(e.delivered) - was
+	lagging := wasLagged - c.Accel(e.lagged)
+	if e.cut.Cut {
+		effort.Drive, change, lagging = 0, 0, 0
+	}
 
 	place := x[along] + x[speed]*dt/2
 	here := e.mapAt(place)
@@ -48,7 +56,7 @@ func (e *estimator) predict(dt float64, wheel sensors.Value) {
 	push := x[driveGain]*effort.Drive - x[dragGain]*drag + x[trust]*here.Road + x[unmapped] + x[gust]
 	accel := push - x[brakeGain]*brake
 
-	if e.rest(wheel, accel, push-x[brakeGain]*effort.Brake, dt) {
+	if e.rest(wheel, accel, push, x[brakeGain]*effort.Brake, dt) {
 		accel = 0
 	} else {
 		slope := x[trust] * e.mapSlope(place)
@@ -56,11 +64,12 @@ func (e *estimator) predict(dt float64, wheel sensors.Value) {
 		e.advance(speed, accel*dt, &vector{
 			along: slope * dt, mapShift: slope * dt, trust: here.Road * dt, gust: dt, unmapped: dt,
 			driveGain: effort.Drive * dt, brakeGain: -brake * dt, dragGain: -drag * dt,
-			delay: -change, lag: wasLagged - c.Accel(e.lagged),
+			delay: -change, lag: lagging,
 		})
 		e.advance(unmapped, x[trend]*dt, &vector{trend: dt})
 		e.diffuse(dt, change/dt)
 	}
+	e.accel = accel
 	e.odometer.Push(e.now+dt, e.odometer.Last()+(x[speed]-accel*dt/2)*dt)
 	e.gained.Push(e.now+dt, e.gained.Last()+accel*dt)
 }
@@ -76,12 +85,22 @@ func (e *estimator) mapSlope(s float64) float64 {
 
 // rest decides whether friction holds the vehicle still. The equation of motion then says
 // nothing, and nothing is learnt, unless the vehicle is pushed forward and still will not move.
-func (e *estimator) rest(wheel sensors.Value, accel, forward, dt float64) bool {
+func (e *estimator) rest(wheel sensors.Value, accel, push, brake, dt float64) bool {
 	const patience = 0.4 // s
+	forward := push - brake
 	still := e.noise.stillness()
 	stopping := math.Abs(e.x[speed]) < still+math.Abs(accel)*dt
-	e.resting = stopping && (wheel.Known && math.Abs(wheel.V) < still || !wheel.Known && forward <= 0)
+	// A vehicle that stalls on a climb passes through rest.
+	if e.stood += dt; !wheel.Known || math.Abs(wheel.V) >= still {
+		e.stood = 0
+	}
+	blocked := e.stood > dt+4*still/max(firmly, math.Abs(accel)) // the wheels would have shown that by now
+	stopping, rollsBack := stopping || blocked, e.stalling && push < -brake-firmly && !blocked
+	e.resting = stopping && !rollsBack && (wheel.Known && math.Abs(wheel.V) < still || !wheel.Known && forward <= 0)
 	if !e.resting {
+		if e.strain > 0 {
+			e.breakAway()
+		}
 		e.stuck, e.felt = 0, true
 		return false
 	}
@@ -91,8 +110,14 @@ func (e *estimator) rest(wheel sensors.Value, accel, forward, dt float64) bool {
 		e.stuck = 0
 	}
 	if e.stuck > patience {
-		e.x[unmapped] -= forward * series.Blend(dt, patience+2*(e.x[delay]+e.x[lag]))
+		more := forward * series.Blend(dt, patience+2*(e.x[delay]+e.x[lag]))
+		e.x[unmapped], e.strain = e.x[unmapped]-more, e.strain+more
 	}
+	// A vehicle is loaded and unloaded while it stands.
+	for _, gain := range [...]int{driveGain, brakeGain} {
+		e.p[gain][gain] += max(0, gainDoubt*gainDoubt-e.p[gain][gain]) * series.Blend(dt, loading)
+	}
+	e.stalling = false
 	return true
 }
 

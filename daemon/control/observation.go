@@ -17,7 +17,7 @@ func Observation(r *sensors.Reading, c vehicle.Calibration) road.Observation {
 		Time: r.Time, Epoch: r.Epoch.Or(unknown), WheelSpeed: r.WheelSpeed.Or(unknown),
 		Throttle: max(throttle, 0), Brake: max(-throttle, 0),
 		RPM: r.RPM.Or(unknown), Power: r.Power.Or(unknown),
-		Calibration: c, HasFix: r.HasFix,
+		Calibration: c, HasFix: r.HasFix && !r.Fix.Suspect,
 	}
 	if r.BrakeHidden {
 		o.Brake = unknown

@@ -19,6 +19,7 @@ func AssumedAccuracy(cell float64) float64 { return min(2, 2*cell) }
 type Screen struct {
 	assumed    float64 // accuracy
 	wheel      wheelCheck
+	step       fixStep
 	odometer   series.Trace
 	now, speed float64 // at the last reading; speed is the last that the wheels gave
 	started    bool
@@ -70,13 +71,13 @@ func (s *Screen) Apply(r *sensors.Reading) {
 	s.now, s.speed = r.Time, speed
 	switch r.HasFix = r.HasFix && s.usable(r); {
 	case r.WheelSpeed.Known:
-		if s.wheel.resume(speed, r.Time); r.HasFix {
-			s.wheel.compare(&r.Fix, &s.odometer)
+		if s.wheel.take(speed, r.Time); r.HasFix {
+			s.wheel.compare(&r.Fix, &s.odometer, r.Throttle.V < 0 || r.BrakeHidden && r.Throttle.V == 0)
 		}
 	case r.HasFix:
 		s.wheel.unseen = sensors.Sample{V: r.Fix.Speed.V, Time: r.Time}
 	}
-	if s.wheel.doubted {
+	if s.wheel.dead {
 		r.WheelSpeed = sensors.Value{}
 	}
 	r.HasFix = r.HasFix && s.follows(r)
@@ -137,12 +138,24 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 	}
 	s.course, s.fixTime, s.fixOdometer = course, f.Time, odometer
 
+	// Wheels that slip cannot say where the vehicle should be.
+	reckoned := s.hasPose && !s.wheel.doubted && math.Abs(s.wheel.wheel.V-s.wheel.ground.V) < 0.3+0.08*s.wheel.ground.V && r.Time-s.wheel.last.Time < 0.5
+	if reckoned && math.Abs(s.speed) > slowestCourse {
+		at = s.step.correct(at, s.expected, step, s.doubt, accuracy, f.Time)
+	} else {
+		at = at.Shift(s.step.from, s.step.to)
+	}
+	if f.Suspect = f.Time < s.step.suspectUntil; s.step.from != s.step.to {
+		place = at.LatLon()
+		f.Lat, f.Lon = place.Lat, place.Lon
+	}
+
 	jumped := at.Distance(s.expected) > s.doubt+5*math.Hypot(accuracy, s.pose.Accuracy)+0.1
-	if s.hasPose && jumped && r.WheelSpeed.Known && f.Time-s.poseTime < patience {
+	if jumped && s.hasPose && !s.wheel.doubted && r.Time-s.wheel.last.Time < 0.5 && f.Time-s.poseTime < patience {
 		return false
 	}
 	if !s.hasPose || jumped {
-		s.mark, s.markOdometer = at, odometer
+		s.mark, s.markOdometer, s.step = at, odometer, fixStep{}
 		s.forgetHeading()
 	}
 	s.pose.At, s.pose.Accuracy, s.poseTime, s.hasPose = at, accuracy, f.Time, true
@@ -154,7 +167,8 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 // orient takes the heading from the receiver's course, or else from the ground covered.
 func (s *Screen) orient(course geo.Heading, odometer float64, reversing bool) {
 	if !course.Known() {
-		if math.Abs(odometer-s.markOdometer) < 3*s.pose.Accuracy+0.1 {
+		// Fixes wander at rest, and wheels may spin there.
+		if least := 3*s.pose.Accuracy + 0.1; math.Abs(odometer-s.markOdometer) < least || s.mark.Distance(s.pose.At) < least*2/3 {
 			return
 		}
 		course, reversing = s.mark.Toward(s.pose.At), odometer < s.markOdometer

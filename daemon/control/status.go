@@ -27,6 +27,7 @@ const (
 	ZeroTarget Reason = "zero_target" // until the live target rises
 	NoPosition Reason = "no_position" // until the first fix
 	NoTarget   Reason = "no_target"   // no route, and no live target
+	TooSteep   Reason = "too_steep"   // it rolled back at full throttle
 	OffRoute   Reason = "off_route"   // beside the route, or facing the wrong way
 )
 
@@ -62,6 +63,9 @@ type Status struct {
 	Blind bool
 	// WheelDoubted says that the wheel sensor seems dead, so the speed is from the fixes.
 	WheelDoubted bool
+	// DriveCut says that the throttle does nothing.
+	DriveCut bool
+	Traction Traction
 
 	Pose    road.Pose
 	HasPose bool

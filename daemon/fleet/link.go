@@ -1,6 +1,6 @@
 // Package fleet is a vehicle's link to the others, over MQTT. It publishes the vehicle's
-// status, spec, health, state and experiences, and brings in the experiences of the
-// tiles that the vehicle wants.
+// status, spec, health, state, hazards and experiences, and brings in the hazards and
+// experiences of the tiles that the vehicle wants.
 //
 // The broker may be absent, slow or frozen at any time. Only Run and Deliver ever wait for it.
 package fleet
@@ -52,9 +52,10 @@ type Options struct {
 
 func (o Options) logger() *slog.Logger { return cmp.Or(o.Log, slog.New(slog.DiscardHandler)) }
 
-// Arrival is an experience from the broker. The vehicle's own come back too.
+// Arrival is either an experience or a hazard from the broker. The vehicle's own come back too.
 type Arrival struct {
 	Experience *road.Experience
+	Hazard     *Hazard
 	// From is the vehicle id in its topic: the author, or a peer that relayed it.
 	From string
 }
@@ -67,14 +68,15 @@ type Link struct {
 	log      *slog.Logger
 	arrivals chan Arrival
 
-	wake, newWant, newHealth, newState, changed signal
-	health, state                               atomic.Pointer[[]byte]
+	wake, newWant, newHazard, newHealth, newState, changed signal
+	health, state                                          atomic.Pointer[[]byte]
 
 	mu            sync.Mutex
 	status        Status
 	wanted        []geo.Tile        // replaced, never changed
 	arrived       map[geo.Tile]bool // has a key for each wanted tile
-	lastComplaint time.Time         // about a refused message
+	unsent        map[geo.Tile]Hazard
+	lastComplaint time.Time // about a refused message
 }
 
 // New returns a link that does nothing until Run.
@@ -82,6 +84,7 @@ func New(o Options) *Link {
 	return &Link{
 		options: o, topics: newTopics(o), log: o.logger(), arrivals: make(chan Arrival, arrivalQueue),
 		wake: newSignal(), newWant: newSignal(), newHealth: newSignal(), newState: newSignal(), changed: newSignal(),
+		newHazard: newSignal(), unsent: map[geo.Tile]Hazard{},
 	}
 }
 
@@ -123,7 +126,7 @@ func outlive(ctx context.Context, by time.Duration) (context.Context, context.Ca
 	}
 }
 
-// Arrivals delivers the experiences of the wanted tiles, some of them more than once.
+// Arrivals delivers the experiences and hazards of the wanted tiles, some of them more than once.
 // It is never closed. While it is full the link reads nothing from the broker, not even
 // acknowledgements, so its reader should keep up.
 func (l *Link) Arrivals() <-chan Arrival { return l.arrivals }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -56,7 +57,7 @@ func (r *receiver) handle(_ mqtt.Client, m mqtt.Message) {
 		return
 	}
 	r.heard.Add(1)
-	if len(payload) == 0 { // a slot was cleared
+	if len(payload) == 0 && !strings.HasPrefix(topic, r.link.topics.hazards) { // a slot was cleared
 		return
 	}
 	arrival, err := r.link.topics.arrival(topic, payload)
@@ -117,7 +118,7 @@ func (r *receiver) leaveAllBut(c *client, wanted []geo.Tile) error {
 	}
 	var filters []string
 	for tile := range unwanted {
-		filters = append(filters, r.link.topics.tile(tile))
+		filters = append(filters, r.link.topics.tile(tile), r.link.topics.hazard(tile, "+"))
 		delete(r.asked, tile)
 	}
 	return c.unsubscribe(filters...)
@@ -125,7 +126,7 @@ func (r *receiver) leaveAllBut(c *client, wanted []geo.Tile) error {
 
 func (r *receiver) reportRefusals(missing []geo.Tile) {
 	if i := slices.IndexFunc(missing, r.refused); i >= 0 {
-		r.link.setDenied(fmt.Errorf("the broker refuses the subscription to %s", r.link.topics.tile(missing[i])))
+		r.link.setDenied(fmt.Errorf("the broker refuses the subscription to %s or %s", r.link.topics.tile(missing[i]), r.link.topics.hazard(missing[i], "+")))
 	} else if len(missing) == 0 {
 		r.link.setDenied(nil)
 	}
@@ -133,9 +134,14 @@ func (r *receiver) reportRefusals(missing []geo.Tile) {
 
 // fetch subscribes to tiles and waits for their retained messages.
 func (r *receiver) fetch(c *client, tiles []geo.Tile) error {
-	filters := make([]string, len(tiles))
+	filters, hazards := make([]string, len(tiles)), make([]string, len(tiles))
 	for i, tile := range tiles {
-		filters[i] = r.link.topics.tile(tile)
+		filters[i], hazards[i] = r.link.topics.tile(tile), r.link.topics.hazard(tile, "+")
+	}
+	// Hazards go first, so that no crowd of experiences pushes them out of the broker's queue.
+	warned, err := c.subscribe(hazards...)
+	if err != nil {
+		return err
 	}
 	granted, crowded, err := r.take(c, filters...)
 	if err != nil {
@@ -147,7 +153,7 @@ func (r *receiver) fetch(c *client, tiles []geo.Tile) error {
 				return err
 			}
 		}
-		r.asked[tile] = granted[filters[i]]
+		r.asked[tile] = granted[filters[i]] && warned[hazards[i]]
 	}
 	r.link.setArrived(slices.DeleteFunc(slices.Clone(tiles), r.refused))
 	return nil

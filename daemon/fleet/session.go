@@ -61,21 +61,21 @@ func (s session) greet() error {
 		return err
 	}
 	// The broker may have lost what it retained, and the last connection may have left work.
+	s.link.newHazard.raise()
 	s.link.newHealth.raise()
 	s.link.wake.raise()
 	return s.sendSpec()
 }
 
 // publish sends whatever is due until ctx ends. The kinds take turns, so a backlog holds
-// up the health for a batch or so, and the state puts one message between two batches.
+// up the health for a batch or so and a hazard for one, and the state puts one message between two batches.
 func (s session) publish(ctx context.Context) (err error) {
 	for err == nil && ctx.Err() == nil {
 		select {
 		case <-s.link.wake:
-			var more bool
-			if more, err = s.sendBatch(); more {
-				s.link.wake.raise()
-			}
+			err = s.sendBacklog()
+		case <-s.link.newHazard:
+			err = s.sendHazards()
 		case <-s.link.newHealth:
 			err = s.sendHealth()
 		case <-s.link.newState:
@@ -88,7 +88,21 @@ func (s session) publish(ctx context.Context) (err error) {
 	return err
 }
 
+func (s session) sendBacklog() error {
+	if err := s.sendHazards(); err != nil {
+		return err
+	}
+	more, err := s.sendBatch()
+	if more {
+		s.link.wake.raise()
+	}
+	return err
+}
+
 func (s session) farewell(draining context.Context) error {
+	if err := s.sendHazards(); err != nil {
+		return err
+	}
 	if err := s.drain(draining); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (o Options) status(status string) []byte {
 // topics names one vehicle's topics.
 type topics struct {
 	status, spec, health, state, sync string
-	experiences                       string // the prefix of all of the fleet's
+	experiences, hazards              string // the prefixes of all of the fleet's
 }
 
 func newTopics(o Options) topics {
@@ -34,7 +34,7 @@ func newTopics(o Options) topics {
 	own := root + "/vehicle/" + o.Spec.ID
 	return topics{
 		status: own + "/status", spec: own + "/spec", health: own + "/health", state: own + "/state", sync: own + "/sync",
-		experiences: root + "/experience/",
+		experiences: root + "/experience/", hazards: root + "/hazard/",
 	}
 }
 
@@ -45,14 +45,22 @@ func (t topics) experience(tile geo.Tile, vehicle string, slot int) string {
 	return t.experiences + tile.String() + "/" + vehicle + "/" + strconv.Itoa(slot)
 }
 
+func (t topics) hazard(tile geo.Tile, vehicle string) string {
+	return t.hazards + tile.String() + "/" + vehicle
+}
+
 // tile is the filter for every experience in a tile.
 func (t topics) tile(tile geo.Tile) string { return t.experiences + tile.String() + "/+/+" }
 
 // slot is the filter for one slot of every vehicle in a tile.
 func (t topics) slot(tile geo.Tile, slot int) string { return t.experience(tile, "+", slot) }
 
-// arrival reads a message on an experience's topic. It trusts neither.
+// arrival reads a message on an experience's topic or a hazard's. It trusts neither.
 func (t topics) arrival(topic string, payload []byte) (Arrival, error) {
+	if strings.HasPrefix(topic, t.hazards) {
+		h, err := t.readHazard(topic, payload)
+		return Arrival{Hazard: h}, err
+	}
 	rest, ok := strings.CutPrefix(topic, t.experiences)
 	levels := strings.Split(rest, "/")
 	if !ok || len(levels) != 3 || !vehicle.ValidName(levels[1]) {

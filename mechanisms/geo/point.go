@@ -44,6 +44,11 @@ func (l LatLon) Heading(course float64) Heading {
 	}
 }
 
+// Course is the inverse of Heading.
+func (l LatLon) Course(h Heading) float64 {
+	return math.Mod(math.Atan2(h.Cos(l.Heading(90)), h.Cos(l.Heading(0)))/degree+360, 360)
+}
+
 // Point is a place on, or very near, the surface of the ellipsoid.
 type Point r3.Vec
 
@@ -74,6 +79,9 @@ func (p Point) Toward(q Point) Heading {
 func (p Point) Move(h Heading, metres float64) Point {
 	return Point(r3.Add(r3.Vec(p), r3.Scale(metres, r3.Vec(h))))
 }
+
+// Shift moves the point as far, and the same way, as from one place to another.
+func (p Point) Shift(from, to Point) Point { return Point(r3.Add(r3.Vec(p), from.to(to))) }
 
 // Between returns the point a fraction of the way to q.
 func (p Point) Between(q Point, fraction float64) Point {

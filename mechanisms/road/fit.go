@@ -31,6 +31,7 @@ type fit struct {
 	witnesses []*witness
 	nodes     int
 	step      float64 // metres between nodes
+	block     float64 // nodes in about a second
 	blur      float64 // 0 if the samples resolve every edge, and up to 1
 
 	// Each has reach spare nodes at its end, so that any equation's window fits.
@@ -47,21 +48,31 @@ type fit struct {
 	covariance                  mat.SymDense // of the unknowns, with the road free
 }
 
-// fitSection returns the road over length metres as the passes show it, or nil if they show none.
+// fitSection returns the road over length metres as the passes show it. It has no cells if they show none.
 func fitSection(passes []*pass, length, cell float64) *section {
 	if len(passes) == 0 {
-		return nil
+		return &section{}
 	}
 	f := newFit(passes, length, cell)
-	for round := range rounds {
-		if round > 0 {
-			f.measureGusts()
-			f.pinCollapsed()
+	solve := func(judge bool) bool {
+		f.assemble(judge)
+		return f.calibrate() && f.smooth()
+	}
+	// Changes are found before any pass is judged by the others. A change also bends the calibrations,
+	// so the search is repeated once they have been freed of it.
+	solved := solve(false)
+	for changed, tries := true, 2; solved && changed && tries > 0; tries-- {
+		if changed = f.findChanges(); changed || tries < 2 {
+			solved = solve(false)
 		}
-		f.assemble(round > 0)
-		if !f.calibrate() || !f.smooth() {
-			return nil
-		}
+	}
+	for round := 1; solved && round < rounds; round++ {
+		f.measureGusts()
+		f.pinCollapsed()
+		solved = solve(true)
+	}
+	if !solved {
+		return &section{}
 	}
 	return f.section()
 }
@@ -69,12 +80,16 @@ func fitSection(passes []*pass, length, cell float64) *section {
 func newFit(passes []*pass, length, cell float64) *fit {
 	f := &fit{}
 	finest, coarsest, briefest := math.Inf(1), 0.0, math.Inf(1)
-	trips, unknowns := map[tripKey]int{}, 0
+	type era struct {
+		tripKey
+		number int
+	}
+	trips, unknowns := map[era]int{}, 0
 	for _, p := range passes {
 		stride := p.stride()
 		finest, coarsest = min(finest, stride), max(coarsest, stride)
 		briefest = min(briefest, p.duration()/float64(len(p.along)-1))
-		key := p.newest.tripKey()
+		key := era{p.newest.tripKey(), p.era}
 		if _, seen := trips[key]; !seen {
 			trips[key], unknowns = unknowns, unknowns+calibrations
 		}
@@ -86,7 +101,7 @@ func newFit(passes []*pass, length, cell float64) *fit {
 	f.step = max(min(cell, 1.2*finest), 0.9*finest, 3*coarsest/reach, length/mostNodes)
 	// A vehicle crosses an edge in about half a second, so slower samples leave its shape open.
 	f.blur = min(1, briefest*briefest/(0.5*0.5))
-	f.nodes = int(length/f.step) + 2
+	f.nodes, f.block = int(length/f.step)+2, blockLength(passes, cell)/f.step
 
 	n := f.nodes + reach
 	f.road, f.roughness, f.passes = make([]float64, n), make([]float64, n), make([]int, n)

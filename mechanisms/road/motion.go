@@ -57,6 +57,8 @@ func (t *track) read() {
 			m.telling = m.telling && rolling && !disagree(t.motion[j].speed, t.samples[j].GroundSpeed)
 		}
 	}
+	t.findSlides()
+	t.voidStalls()
 	t.speedNoise = t.measureSpeedNoise()
 }
 

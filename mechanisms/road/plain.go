@@ -12,15 +12,15 @@ type Plain struct {
 type PlainSection struct {
 	From, Step float64
 	Cells      []Cell
+	Grips      []Grip
+	Slick      bool
 }
 
 // Plain shares its cells with the profile.
 func (p *Profile) Plain() Plain {
 	plain := Plain{First: p.first, Sections: make([]PlainSection, len(p.fitted))}
 	for i, s := range p.fitted {
-		if s != nil {
-			plain.Sections[i] = PlainSection{s.from, s.step, s.cells}
-		}
+		plain.Sections[i] = PlainSection{s.from, s.step, s.cells, s.grips, s.slick}
 	}
 	return plain
 }
@@ -29,7 +29,7 @@ func (p *Profile) Plain() Plain {
 func (p Plain) Along(path *geo.Path, cell float64) *Profile {
 	profile := &Profile{layout: newLayout(path, cell), first: p.First}
 	for _, s := range p.Sections {
-		profile.fitted = append(profile.fitted, &section{s.From, s.Step, s.Cells})
+		profile.fitted = append(profile.fitted, &section{s.From, s.Step, s.Cells, s.Grips, s.Slick})
 	}
 	return profile
 }

@@ -40,12 +40,11 @@ func (c Cell) toward(other Cell, fraction float64) Cell {
 type section struct {
 	from, step float64
 	cells      []Cell
+	grips      []Grip // one for each cell of the survey
+	slick      bool   // some of them have a slide
 }
 
 func (s *section) at(along float64) Cell {
-	if s == nil {
-		return Cell{}
-	}
 	x := (along - s.from) / s.step
 	if !(x >= 0 && x < float64(len(s.cells)-1)) {
 		return Cell{}
@@ -59,6 +58,7 @@ func (s *section) at(along float64) Cell {
 type layout struct {
 	path         *geo.Path
 	sections     int
+	cell         float64
 	span, margin float64
 }
 
@@ -72,7 +72,7 @@ const (
 func newLayout(path *geo.Path, cell float64) layout {
 	n := math.Ceil(path.Length() / (sectionCells * cell))
 	span := path.Length() / n
-	return layout{path: path, sections: int(n), span: span, margin: min(marginCells*cell, span/4)}
+	return layout{path: path, cell: cell, sections: int(n), span: span, margin: min(marginCells*cell, span/4)}
 }
 
 // index returns which section holds a distance. On a closed path it counts on through the laps.
@@ -99,6 +99,8 @@ type Profile struct {
 	layout
 	first  int // the index of fitted[0]; the rest follow on, round a loop if need be
 	fitted []*section
+	// Distrusted names the vehicles whose newest pass here contradicts physics or their peers.
+	Distrusted []string
 }
 
 // Path returns the path that distances are measured along.
@@ -118,9 +120,17 @@ func (p *Profile) At(along float64) Cell {
 }
 
 func (p *Profile) in(i int, along float64) Cell {
-	i, laps := p.wrap(i)
-	if held, _ := p.wrap(i - p.first); held < len(p.fitted) {
-		return p.fitted[held].at(along - laps)
+	if s, laps := p.held(i); s != nil {
+		return s.at(along - laps)
 	}
 	return Cell{}
+}
+
+// held returns a section, or nil, and the distance that its lap takes off.
+func (p *Profile) held(i int) (s *section, laps float64) {
+	i, laps = p.wrap(i)
+	if held, _ := p.wrap(i - p.first); held < len(p.fitted) {
+		s = p.fitted[held]
+	}
+	return s, laps
 }

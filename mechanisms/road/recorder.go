@@ -78,8 +78,12 @@ func (r *Recorder) append(p placed) {
 	r.open = append(r.open, p)
 	r.farthest = max(r.farthest, p.At.Distance(r.open[0].At))
 
-	if math.Abs(p.WheelSpeed) >= standing {
-		r.travelled, r.stood = r.travelled+math.Abs(p.WheelSpeed)*p.duration, 0
+	speed := math.Abs(p.WheelSpeed)
+	if r.travelled > 0 && disagree(speed, p.GroundSpeed) && p.GroundSpeed > speed+1 {
+		speed = p.GroundSpeed // on locked wheels
+	}
+	if speed >= standing {
+		r.travelled, r.stood = r.travelled+speed*p.duration, 0
 		return
 	}
 	r.stood += p.duration

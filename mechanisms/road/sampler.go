@@ -74,6 +74,7 @@ type anchor struct {
 	Fix
 	odometer float64
 	slip     float64 // the integral of ground speed less wheel speed
+	sliding  bool    // the two disagree
 }
 
 func newSampler(cell float64) sampler {
@@ -155,16 +156,29 @@ func (s *sampler) close(t float64) {
 
 func (s *sampler) place(fix Fix, emit func(placed)) {
 	from, to := s.fix, anchor{Fix: fix, odometer: s.odometer.At(fix.Time)}
-	// No line is drawn to a fix that the wheels cannot have reached.
-	if !s.hasFix || from.At.Distance(to.At) > 2*math.Abs(to.odometer-from.odometer)+10*to.Accuracy+s.cell {
+	// No line is drawn to a fix that the vehicle cannot have reached, even on locked wheels.
+	reached := math.Abs(to.odometer - from.odometer)
+	if slid := min(from.Speed, to.Speed) * (to.Time - from.Time); slid > reached {
+		reached = slid
+	}
+	if !s.hasFix || from.At.Distance(to.At) > 2*reached+10*to.Accuracy+s.cell {
 		from, s.slipped, s.hasFix, s.broken = to, 0, false, true
 	}
 	wheel := s.wheel.At(fix.Time)
-	slipRate := math.Copysign(fix.Speed, wheel) - wheel
-	to.slip = from.slip
-	if !math.IsNaN(slipRate) {
-		to.slip += slipRate * (to.Time - from.Time)
+	slipRate := math.Copysign(fix.Speed, wheel+4*standing) - wheel // the noise of locked wheels is no reversing
+	to.sliding = disagree(wheel, wheel+slipRate)
+	// The wheels give the shape of the speed between two fixes, unless they have left the ground's.
+	slipAt := func(t, odometer float64) float64 {
+		switch since, change := max(0, t-from.Time), to.Speed-from.Speed; {
+		case math.IsNaN(slipRate) || since == 0:
+			return from.slip
+		case (from.sliding || to.sliding) && !math.IsNaN(change) && wheel+slipRate >= 0:
+			return from.slip + since*(from.Speed+change*since/(to.Time-from.Time)/2) - (odometer - from.odometer)
+		default:
+			return from.slip + since*slipRate
+		}
 	}
+	to.slip = slipAt(to.Time, to.odometer)
 
 	ready := 0
 	for ; ready < len(s.waiting) && s.waiting[ready].Time <= fix.Time; ready++ {
@@ -174,10 +188,10 @@ func (s *sampler) place(fix Fix, emit func(placed)) {
 		}
 		byTime := max(0, (p.Time-from.Time)/(to.Time-from.Time))
 		byDistance := byTime
-		if gap := to.odometer - from.odometer; math.Abs(gap) > 1e-3 {
+		if gap := to.odometer - from.odometer; math.Abs(gap) > 1e-3 && !to.sliding {
 			byDistance = max(0, min(1, (p.odometer-from.odometer)/gap))
 		}
-		slip := from.slip + byTime*(to.slip-from.slip)
+		slip := slipAt(p.Time, p.odometer)
 		p.At, p.accuracy = from.At.Between(to.At, byDistance), max(from.Accuracy, to.Accuracy)
 		p.GroundSpeed = p.WheelSpeed + (slip-s.slipped)/p.duration
 		if math.IsNaN(slipRate) {

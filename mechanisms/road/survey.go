@@ -19,22 +19,24 @@ type Library func(geo.Tile) []*Experience
 // function of the experiences in its tiles, and of nothing else.
 type Survey struct {
 	layout
-	cell    float64
-	held    []surveyed
-	profile *Profile
+	warnings []Slide
+	held     []surveyed
+	profile  *Profile
 }
 
 type surveyed struct {
-	index   int
-	section *section
-	tiles   []geo.Tile
-	stale   bool
+	index      int
+	section    *section
+	tiles      []geo.Tile
+	friction   *friction
+	distrusted []string
+	stale      bool
 }
 
 // NewSurvey starts a survey that keeps detail down to cell metres.
 func NewSurvey(path *geo.Path, cell float64) *Survey {
 	l := newLayout(path, cell)
-	return &Survey{layout: l, cell: cell, profile: &Profile{layout: l}}
+	return &Survey{layout: l, profile: &Profile{layout: l}}
 }
 
 // Path returns the path that is surveyed.
@@ -45,6 +47,33 @@ func (s *Survey) Changed(tile geo.Tile) {
 	for i := range s.held {
 		s.held[i].stale = s.held[i].stale || slices.Contains(s.held[i].tiles, tile)
 	}
+}
+
+// Warn replaces the slides that are known only from hazards, and returns the profile with them.
+// It fits nothing, so it is quick.
+func (s *Survey) Warn(warnings []Slide) *Profile {
+	s.warnings = warnings
+	for i := range s.held {
+		s.held[i].lay(warnings)
+	}
+	return s.publish(s.profile.first)
+}
+
+// lay gives a copy of the section its grips.
+func (h *surveyed) lay(warnings []Slide) {
+	laid := *h.section
+	laid.grips, laid.slick = h.friction.grips(slices.DeleteFunc(slices.Clone(warnings), func(w Slide) bool { return slices.Contains(h.distrusted, w.Vehicle) }))
+	h.section = &laid
+}
+
+func (s *Survey) publish(first int) *Profile {
+	s.profile = &Profile{layout: s.layout, first: first}
+	for _, h := range s.held {
+		s.profile.fitted, s.profile.Distrusted = append(s.profile.fitted, h.section), append(s.profile.Distrusted, h.distrusted...)
+	}
+	slices.Sort(s.profile.Distrusted)
+	s.profile.Distrusted = slices.Compact(s.profile.Distrusted)
+	return s.profile
 }
 
 // Cover returns a profile that covers the path between two distances. It fits only the
@@ -62,16 +91,15 @@ func (s *Survey) Cover(from, to float64, library Library) *Profile {
 	}
 
 	var held []surveyed
-	profile := &Profile{layout: s.layout, first: first}
 	for i := first; i <= last; i++ {
 		h, fresh := s.find(i)
 		if !fresh {
 			h = s.fit(i, library)
 		}
-		held, profile.fitted = append(held, h), append(profile.fitted, h.section)
+		held = append(held, h)
 	}
-	s.held, s.profile = held, profile
-	return profile
+	s.held = held
+	return s.publish(first)
 }
 
 func (s *Survey) find(i int) (_ surveyed, fresh bool) {
@@ -98,12 +126,14 @@ func (s *Survey) fit(i int, library Library) surveyed {
 		experiences = append(experiences, library(tile)...)
 	}
 	var passes []*pass
-	for _, t := range join(experiences) {
+	tracks := join(experiences)
+	for _, t := range tracks {
 		passes = append(passes, t.passes(stretch, s.cell)...)
 	}
-	fitted := fitSection(choose(passes, stretch.Length()), stretch.Length(), s.cell)
-	if fitted != nil {
-		fitted.from = from
-	}
-	return surveyed{index: i, section: fitted, tiles: tiles}
+	sound, distrusted := vet(passes, stretch.Length(), s.cell)
+	h := surveyed{index: i, section: fitSection(sound, stretch.Length(), s.cell), tiles: tiles, distrusted: distrusted}
+	h.section.from = from
+	h.friction = newFriction(stretch, s.cell, tracks, sound, distrusted, h.section)
+	h.lay(s.warnings)
+	return h
 }

@@ -10,10 +10,12 @@ import (
 type track struct {
 	newest   *Experience
 	samples  []Sample // on one clock, which starts at 0
+	start    float64  // the Unix time of that, or 0 if it is unknown
 	accuracy float64
 
 	// Filled by read, for the tracks that a fit needs.
 	motion     []motion
+	slides     []Slide
 	speedNoise float64 // density of the speed's white noise, m/s·√s
 	scaled     bool    // ground speeds gave the wheel's scale
 }
@@ -37,7 +39,7 @@ func join(experiences []*Experience) []*track {
 }
 
 func newTrack(parts []*Experience) *track {
-	t, size := &track{newest: parts[len(parts)-1]}, 0
+	t, size := &track{newest: parts[len(parts)-1], start: parts[0].Start}, 0
 	for _, e := range parts {
 		size += len(e.Samples)
 	}
@@ -52,6 +54,14 @@ func newTrack(parts []*Experience) *track {
 		t.accuracy += (e.Accuracy - t.accuracy) * float64(len(e.Samples)) / float64(len(t.samples))
 	}
 	return t
+}
+
+// timeOf returns the Unix time of a sample, or 0 if it is unknown.
+func (t *track) timeOf(sample int) float64 {
+	if t.start == 0 {
+		return 0
+	}
+	return t.start + t.samples[sample].Time
 }
 
 func follows(a, b *Experience) bool {

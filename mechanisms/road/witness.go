@@ -18,6 +18,8 @@ type witness struct {
 	doubt float64 // how much noisier than modelled its equations have proved, 1 or more
 
 	pinned bool // its gains are held at the data sheet
+	// outdated marks the blocks in which the road has changed since. It is nil if there are none.
+	outdated []bool
 
 	// The weighted sums of its equations' squared errors: of all, and of those under the brake.
 	misfit, brakingMisfit float64
@@ -65,7 +67,8 @@ func (f *fit) equations(w *witness) iter.Seq2[link, *equation] {
 				continue
 			}
 			a, b := &w.motion[w.first+i-1], &w.motion[w.first+i]
-			if !a.telling || !b.telling || min(x[0], x[1], x[2]) < 0 || max(x[0], x[1], x[2]) >= float64(f.nodes-1) {
+			if !a.telling || !b.telling || min(x[0], x[1], x[2]) < 0 || max(x[0], x[1], x[2]) >= float64(f.nodes-1) ||
+				(w.outdated != nil && w.outdated[int(x[1]/f.block)]) {
 				fresh = true
 				continue
 			}

@@ -52,6 +52,7 @@ type world struct {
 	scene  *sim.Scene
 	dir    string
 	broker string
+	quiet  bool // the daemons log only errors
 }
 
 // Run shows the demo. It leaves nothing behind but the plot.
@@ -66,7 +67,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer mqtt.Close()
-	w := &world{o, sim.Campus(geo.LatLon{Lat: 47.3769, Lon: 8.5417}, roadLength, o.Seed), dir, mqtt.URL()}
+	w := &world{o, sim.Campus(geo.LatLon{Lat: 47.3769, Lon: 8.5417}, roadLength, o.Seed), dir, mqtt.URL(), false}
 	if !o.RealTime {
 		return w.play(ctx)
 	}
@@ -105,6 +106,9 @@ func (w *world) play(ctx context.Context) error {
 		return err
 	}
 	r := result{scene: w.scene, learnt: learnt, blind: records[0], informed: records[1]}
+	if r.oil, err = w.oil(ctx, scouts[1], blind, informed); err != nil {
+		return err
+	}
 	if err := errors.Join(r.print(w.Results), r.draw(w.Plot)); err != nil {
 		return err
 	}
@@ -170,7 +174,11 @@ func (w *world) withDaemon(ctx context.Context, v visit, use func(*sim.Bench) er
 	defer bench.Close()
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	log := slog.New(slog.NewTextHandler(w.Progress, &slog.HandlerOptions{Level: slog.LevelWarn})).With("vehicle", v.folder)
+	level := slog.LevelWarn
+	if w.quiet {
+		level = slog.LevelError
+	}
+	log := slog.New(slog.NewTextHandler(w.Progress, &slog.HandlerOptions{Level: level})).With("vehicle", v.folder)
 	stopped := make(chan error)
 	go func() { stopped <- daemon.Run(running, cfg, daemon.Host{Log: log}) }()
 	err = use(bench)
@@ -197,8 +205,8 @@ func (w *world) fleetMap(ctx context.Context) (cells []road.Cell, err error) {
 		return nil, err
 	}
 	defer db.Close()
-	for _, cell := range daemon.Profile(db, w.scene.Route.Path, 1, func(failure error) { err = failure }) {
-		cells = append(cells, cell)
+	for along, profile := range daemon.Profile(db, w.scene.Route.Path, config.Map{Cell: 1}, func(failure error) { err = failure }) {
+		cells = append(cells, profile.At(along))
 	}
 	return cells, err
 }

@@ -20,6 +20,7 @@ var (
 	ink       = color.Gray{Y: 40}
 	blue      = color.NRGBA{R: 0, G: 114, B: 178, A: 255}
 	paleBlue  = color.NRGBA{R: 86, G: 180, B: 233, A: 110}
+	paleGrey  = color.NRGBA{A: 30}
 	vermilion = color.NRGBA{R: 213, G: 94, B: 0, A: 255}
 )
 
@@ -78,6 +79,19 @@ func (r *result) speedPanel(title string, y func(sim.Moment) float64) panel {
 	return p
 }
 
+func (s spill) panel() panel {
+	p := newPanel("A stop line on oil, where the van has just slid", "m/s")
+	const top = 6.5 // m/s
+	end := max(s.first[len(s.first)-1].Along, s.blind[len(s.blind)-1].Along) + 1
+	p.Add(&plotter.Polygon{XYs: []plotter.XYs{{{X: oilFrom}, {X: oilFrom, Y: top}, {X: end, Y: top}, {X: end}}}, Color: paleGrey})
+	speed := func(m sim.Moment) float64 { return m.Speed }
+	p.line("stop line", plotter.XYs{{X: yardLength}, {X: yardLength, Y: top}}, ink, 1)
+	p.line("alone", trace(s.blind, speed), vermilion, 1.2)
+	p.line("warned", trace(s.informed, speed), blue, 1.2)
+	p.X.Label.Text, p.X.Min, p.X.Max = "distance, m", yardLength/2, end+8
+	return p
+}
+
 // draw saves the picture as a PNG file.
 func (r *result) draw(path string) error {
 	speed := r.speedPanel("A shuttle's first visit: speed", func(m sim.Moment) float64 { return m.Speed })
@@ -89,8 +103,9 @@ func (r *result) draw(path string) error {
 		p.X.Min, p.X.Max = 0, legendRoom*roadLength
 		column = append(column, []*plot.Plot{p.Plot})
 	}
+	column = append(column, []*plot.Plot{r.oil.panel().Plot})
 
-	image := vgimg.NewWith(vgimg.UseWH(30*vg.Centimeter, 17*vg.Centimeter), vgimg.UseDPI(110))
+	image := vgimg.NewWith(vgimg.UseWH(30*vg.Centimeter, 22*vg.Centimeter), vgimg.UseDPI(110))
 	const pad = 3 * vg.Millimeter
 	tiles := draw.Tiles{Rows: len(column), Cols: 1, PadY: pad, PadTop: pad, PadBottom: pad, PadLeft: pad, PadRight: pad}
 	for i, row := range plot.Align(column, tiles, draw.New(image)) {

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -15,6 +16,7 @@ type result struct {
 	scene           *sim.Scene
 	learnt          []road.Cell // the fleet's map at each metre
 	blind, informed sim.Record
+	oil             spill
 }
 
 func scored(r sim.Record) sim.Record { return r.Between(launch, roadLength-approach) }
@@ -29,6 +31,9 @@ func (r *result) print(w io.Writer) error {
 		return rms
 	}
 	gain := row("alone", r.blind) / row("with the fleet's map", r.informed)
+	if err := errors.Join(table.Flush(), r.oil.print(w)); err != nil {
+		return err
+	}
 
 	var squares, known float64
 	for metre, cell := range r.learnt {

@@ -50,6 +50,9 @@ func Hills(rng *rand.Rand, length, typical float64) []Stretch {
 	return ground
 }
 
+// Spill is a stretch with little grip, as a force over the weight.
+type Spill struct{ From, To, Grip float64 }
+
 // Course is a true road.
 type Course struct {
 	Path *geo.Path
@@ -57,6 +60,8 @@ type Course struct {
 	Ground []Stretch
 	// Blend is the distance over which one stretch turns into the next, in metres.
 	Blend float64
+	// Elsewhere, tyres hold whatever they are asked.
+	Spills []Spill
 }
 
 // At returns the ground at a distance.
@@ -76,6 +81,16 @@ func (c *Course) At(s float64) (grade, rolling float64) {
 		left = (1 + math.Cos(math.Pi*into/c.Blend)) / 2
 	}
 	return here.Grade + left*(before.Grade-here.Grade), here.Rolling + left*(before.Rolling-here.Rolling)
+}
+
+// Grip returns the most that tyres can pass on at a distance, in m/s².
+func (c *Course) Grip(s float64) float64 {
+	for _, spill := range c.Spills {
+		if s = c.Path.Wrap(s); spill.From <= s && s < spill.To {
+			return vehicle.Gravity * spill.Grip
+		}
+	}
+	return math.Inf(1)
 }
 
 // Road is what the course adds to a vehicle's forward acceleration: what a perfect map would hold.

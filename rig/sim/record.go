@@ -3,14 +3,14 @@ package sim
 import "math"
 
 // Moment is the truth at one tick.
-type Moment struct{ Time, Along, Speed, Target, Effort float64 }
+type Moment struct{ Time, Along, Speed, Target, Effort, Slip float64 }
 
 // Record is the truth of a whole trip.
 type Record []Moment
 
 // Add notes where a trip is now, and what its target was.
 func (r *Record) Add(t *Trip, target float64) {
-	*r = append(*r, Moment{t.Time, t.Along, t.Speed, target, t.Effort})
+	*r = append(*r, Moment{t.Time, t.Along, t.Speed, target, t.Effort, t.Slip})
 }
 
 // Between returns the moments between two distances.
@@ -39,6 +39,16 @@ func (r Record) Work() (rms float64) {
 		rms += jerk * jerk / float64(len(r)-1)
 	}
 	return math.Sqrt(rms)
+}
+
+// Sliding is for how many seconds the wheels had no grip while the vehicle moved.
+func (r Record) Sliding() (seconds float64) {
+	for i := 1; i < len(r); i++ {
+		if r[i].Slip != 0 && r[i].Speed != 0 {
+			seconds += r[i].Time - r[i-1].Time
+		}
+	}
+	return seconds
 }
 
 // Rollback is the most ground that the vehicle ever lost, in metres.

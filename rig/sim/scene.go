@@ -75,8 +75,7 @@ func (s *Scene) Beside(metres float64) *Scene {
 	path := s.Route.Path
 	points := make([]geo.LatLon, len(s.Points))
 	for i, p := range s.Points {
-		ahead := path.Heading(s.Route.Along[i], 1)
-		course := math.Atan2(ahead.Cos(p.Heading(90)), ahead.Cos(p.Heading(0))) * 180 / math.Pi
+		course := p.Course(path.Heading(s.Route.Along[i], 1))
 		points[i] = p.Point().Move(p.Heading(course+90), metres).LatLon()
 	}
 	beside := NewScene(points, nil, func(float64, float64) float64 { return 0 })

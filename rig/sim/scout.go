@@ -24,6 +24,8 @@ type Scout struct {
 	Metres float64
 	// Tamper, if set, changes each reading before it is passed on.
 	Tamper func(r *sensors.Reading, along float64)
+	// Meddle, if set, changes the truth before each tick.
+	Meddle func(*Trip)
 }
 
 // Readings drives, and returns what the vehicle sensed. It panics if the vehicle gets stuck.
@@ -37,6 +39,9 @@ func (s Scout) Readings() (readings []sensors.Reading) {
 	for deadline := trip.Time + 60 + 2*end; trip.Along < end; {
 		if trip.Time > deadline {
 			panic(fmt.Sprintf("the %s is stuck at %.0f m", s.Machine.Spec.ID, trip.Along))
+		}
+		if s.Meddle != nil {
+			s.Meddle(trip)
 		}
 		r := trip.Sense()
 		if s.Tamper != nil {

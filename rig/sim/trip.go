@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -41,6 +42,12 @@ type Trip struct {
 	Push, Friction float64
 	// Reversing makes the brake a backward thrust, as a motor in reverse is.
 	Reversing bool
+	// Cut takes the drive away, at once.
+	Cut bool
+	// DeadBand is the share of the throttle that does nothing, unknown to the spec.
+	DeadBand float64
+	// Slip is the wheels' speed less the vehicle's.
+	Slip float64
 
 	rng       *rand.Rand
 	ticks     int
@@ -82,8 +89,8 @@ func (t *Trip) operating() vehicle.Operating {
 func (t *Trip) Sense() sensors.Reading {
 	c := &t.Conditions
 	r := sensors.Reading{Time: t.Time, Epoch: sensors.Measured(0), Throttle: sensors.Measured(t.throttle), WheelSpeed: sensors.Measured(0)}
-	if t.Speed != 0 {
-		r.WheelSpeed.V = t.Speed*t.Machine.Truth.WheelScale + c.WheelNoise*t.rng.NormFloat64()
+	if wheel := t.Speed + t.Slip; wheel != 0 {
+		r.WheelSpeed.V = wheel*t.Machine.Truth.WheelScale + c.WheelNoise*t.rng.NormFloat64()
 	}
 	if rpm := t.operating().RPM; !math.IsNaN(rpm) {
 		r.RPM = sensors.Measured(rpm)
@@ -122,7 +129,9 @@ func (t *Trip) fix() sensors.Fix {
 // Step holds a throttle for one tick.
 func (t *Trip) Step(throttle float64) {
 	m, dt := &t.Machine, t.substepDt
-	t.throttle = throttle
+	if t.throttle = throttle; throttle > 0 {
+		throttle = max(0, throttle-t.DeadBand) / (1 - t.DeadBand)
+	}
 	for range substeps {
 		t.pending = append(t.pending, throttle)
 		asked := m.Spec.Effort(t.pending[0], t.operating())
@@ -134,7 +143,13 @@ func (t *Trip) Step(throttle float64) {
 		// An engine's drag, like the brake and the surface, can stop a vehicle but not move it.
 		grade, rolling := t.Course.At(t.Along)
 		engine := m.Truth.DriveGain * t.drive
+		if t.Cut {
+			engine = 0
+		}
 		push, brake := t.Push, m.Truth.BrakeGain*t.brake
+		if force, slides := t.slide(engine-brake, dt); slides {
+			engine, brake = max(force, 0), max(-force, 0)
+		}
 		if t.Reversing {
 			push, brake = push-brake, 0
 		}
@@ -149,6 +164,24 @@ func (t *Trip) Step(throttle float64) {
 	t.drift(&t.gust, t.Conditions.Gust, 2)
 	t.drift(&t.fixError[0], t.Conditions.FixError, 30)
 	t.drift(&t.fixError[1], t.Conditions.FixError, 30)
+}
+
+// slide steps wheels that are asked for more than the ground gives, and returns what they pass on.
+func (t *Trip) slide(asked, dt float64) (force float64, slides bool) {
+	const (
+		kinetic = 0.8  // of the grip at rest
+		inertia = 0.06 // the wheels' and the drive's, over the vehicle's
+	)
+	grip := t.Course.Grip(t.Along)
+	if t.Slip == 0 && math.Abs(asked) <= grip {
+		return asked, false
+	}
+	way := math.Copysign(1, cmp.Or(t.Slip, asked))
+	force = way * kinetic * min(grip, vehicle.Gravity)
+	if t.Slip = max(-math.Abs(t.Speed), t.Slip+dt*(asked-force)/inertia); t.Slip*way < 0 {
+		t.Slip = 0
+	}
+	return force, true
 }
 
 // drift steps an Ornstein-Uhlenbeck process with some deviation and some seconds of memory.

@@ -57,7 +57,26 @@ func (f *fit) findChanges() (found bool) {
 			}
 		}
 	}
+	for i, w := range order {
+		w.retire(misses[i])
+	}
 	return found
+}
+
+// retire outdates the whole of a pass that is mostly so. Where it still agrees, that may be only because
+// the road has changed there by just what the newer passes' offsets took up.
+func (w *witness) retire(misses []float64) {
+	balance := 0
+	for b, outdated := range w.outdated {
+		if outdated {
+			balance++
+		} else if !math.IsNaN(misses[b]) {
+			balance--
+		}
+	}
+	if balance > 0 {
+		w.outdated = slices.Repeat([]bool{true}, len(misses))
+	}
 }
 
 // blockMisses returns how far a pass puts the road from the fitted one in each block, or NaN.

@@ -89,4 +89,15 @@ func (w warnings) with(h fleet.Hazard) warnings {
 	return w[max(0, len(w)-hazardsInAll):]
 }
 
+// dated returns a copy in which those with no date, or one to come, are of now. They could never fade or be cleared.
+func (w warnings) dated(now float64) warnings {
+	w = slices.Clone(w)
+	for i := range w {
+		if w[i].Time == 0 || w[i].Time > now {
+			w[i].Time = now
+		}
+	}
+	return w
+}
+
 func beginTogether(a, b []geo.Point) bool { return a[0].Distance(b[0]) < 0.05 }

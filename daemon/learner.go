@@ -127,7 +127,9 @@ func (l *learner) heed(h fleet.Hazard) {
 
 func (l *learner) receive(a fleet.Arrival) {
 	if l.pace.arrived.Add(1); a.Hazard != nil {
-		l.heed(*a.Hazard)
+		if a.Hazard.From != l.slides.id || l.slides.ticks == 0 { // or it is an echo
+			l.heed(*a.Hazard)
+		}
 		return
 	}
 	added, err := l.db.Receive(a.Experience, a.From)

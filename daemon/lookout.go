@@ -30,6 +30,7 @@ type lookout struct {
 	path   int          // its number: 0 for the route, and counting the guesses
 
 	warnings warnings
+	dated    bool // they have been checked against the vehicle's own date
 	warned   bool // the survey has them
 
 	centre    geo.Tile // of the tiles that are wanted
@@ -54,7 +55,9 @@ func (l *lookout) changed(tile geo.Tile) {
 	}
 }
 
-func (l *lookout) warn(h fleet.Hazard) { l.warnings, l.warned = l.warnings.with(h), false }
+func (l *lookout) warn(h fleet.Hazard) {
+	l.warnings, l.dated, l.warned = l.warnings.with(h), false, false
+}
 
 // look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
 // It returns the same Profile until that is outdated.
@@ -67,6 +70,9 @@ func (l *lookout) look(t *tick) *road.Profile {
 	}
 	if l.survey == nil {
 		return nil
+	}
+	if epoch := t.Reading.Epoch; epoch.Known && !l.dated {
+		l.warnings, l.dated, l.warned = l.warnings.dated(t.Reading.Time+epoch.V), true, false
 	}
 	if !l.warned {
 		l.survey.Warn(l.warnings)

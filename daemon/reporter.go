@@ -106,7 +106,7 @@ func (r *reporter) diagnose() {
 	when(noPosition, s.Reason == control.NoPosition, "there has been no usable fix")
 	when(offRoute, s.Reason == control.OffRoute, "the vehicle is beside its route, or facing the wrong way")
 	when(noTarget, s.Reason == control.NoTarget, "there is no route and no live target")
-	when(tooSteep, s.Reason == control.TooSteep, "the vehicle rolled back at full throttle")
+	when(tooSteep, s.Reason == control.TooSteep, "the vehicle rolled back at full throttle, or at its tyres' limit")
 	when(driveCut, s.DriveCut, "the throttle has stopped moving the vehicle")
 	when(wheelDoubted, s.WheelDoubted, "the wheels read far slower than the fixes, which now give the speed")
 	when(mapDistrusted, s.Road.Known() && s.Trust < 0.5, "the vehicle feels less than half of what the map says")

@@ -74,7 +74,7 @@ func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.
 		}
 		at, c, grip := path.At(along).LatLon(), profile.At(along), profile.Grip(along)
 		road, slid, least := ",", "", ""
-		if grip.Slid > 0 && !grip.Beside {
+		if grip.Slid > 0 && !grip.Beside && !grip.Faded {
 			slid = fmt.Sprintf("%.3f", grip.Slid)
 		}
 		if bounds && grip.AtLeast > 0 {

@@ -207,7 +207,7 @@ func (c *Controller) reasonToStop(r *sensors.Reading, f *forecast, engaged bool)
 		c.halt = NoReason
 	case routed && c.status.HasPose && !c.locator.located:
 		c.halt = OffRoute
-	case c.estimator.overcome():
+	case c.estimator.overcome(c.traction.limit):
 		c.halt = TooSteep
 	}
 

@@ -39,7 +39,7 @@ func (c *Controller) lookAhead() {
 // keeps to its plan, and never a stop that was not planned. Its own slides bind always.
 func (c *Controller) gripLimit(f *forecast, phase Phase) float64 {
 	const astray = 0.4 // m/s above the plan
-	if f.resting && phase == Holding {
+	if phase == Holding && (f.resting || f.x[speed] < 0) {
 		return math.Inf(1)
 	}
 	reason := c.status.Reason

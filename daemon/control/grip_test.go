@@ -7,6 +7,7 @@ import (
 	"roadforce/daemon/control"
 	"roadforce/mechanisms/road"
 	"roadforce/rig/sim"
+	"roadforce/sensors"
 )
 
 // oily is a level road with oil before its stop line.
@@ -16,16 +17,20 @@ func oily() *sim.Scene {
 	return scene
 }
 
-// warned is a map that holds nothing but a hazard.
-func warned(scene *sim.Scene, from, to, grip float64) *road.Profile {
+func slide(scene *sim.Scene, from, to, grip float64) road.Slide {
 	path := scene.Route.Path
-	slide := road.Slide{Vehicle: "peer", Time: sim.Epoch, Grip: grip, Speed: 5, Accuracy: 0.3, Heading: path.Heading(from, 1)}
-	for s := from; s <= to; s += 2 {
-		slide.Line = append(slide.Line, path.At(s))
+	s := road.Slide{Vehicle: "peer", Time: sim.Epoch, Grip: grip, Speed: 5, Accuracy: 0.3, Heading: path.Heading(from, 1)}
+	for along := from; along <= to; along += 2 {
+		s.Line = append(s.Line, path.At(along))
 	}
-	survey := road.NewSurvey(path, 1)
-	survey.Warn([]road.Slide{slide})
-	return survey.Cover(0, path.Length(), sim.Library(nil))
+	return s
+}
+
+// warned is a map that holds nothing but hazards.
+func warned(scene *sim.Scene, slides ...road.Slide) *road.Profile {
+	survey := road.NewSurvey(scene.Route.Path, 1)
+	survey.Warn(slides)
+	return survey.Cover(0, scene.Route.Path.Length(), sim.Library(nil))
 }
 
 func TestNobodySlidesWhereAnotherDid(t *testing.T) {
@@ -62,6 +67,42 @@ func TestASlideOnUnmappedGroundIsCaughtAndEased(t *testing.T) {
 	}
 }
 
+func TestAFadedHazardHidesNoFreshOne(t *testing.T) {
+	scene := oily()
+	old := slide(scene, 180, 200, 0.05)
+	old.Time -= 24 * 3600
+	d := newDrive(scene, sim.Exact(sim.Van())).with(warned(scene, old, slide(scene, 180, 200, 0.064))).arm()
+	d.halts(t, control.RouteEnd)
+	below(t, "sliding", d.record.Sliding(), 0.05)
+}
+
+func TestAWheelSensorThatReadsLowGetsItsBrakeBack(t *testing.T) {
+	for _, m := range wornVehicles() {
+		d := newDrive(straight(400, 6, slope(-0.12)), m).arm()
+		d.to(t, 100)
+		d.tamper = func(r *sensors.Reading) { r.WheelSpeed.V /= 2 }
+		below(t, m.Spec.ID+"'s overshoot", overshoot(d.during(20), 6), 0.35)
+	}
+}
+
+func TestStopsOnAClimbThatIsTooSlick(t *testing.T) {
+	for _, m := range wornVehicles() {
+		scene := straight(300, 3, slope(0), sim.Stretch{From: 40, Grade: 0.075, Rolling: sim.Tarmac})
+		scene.Course.Spills = []sim.Spill{{From: 40, To: 300, Grip: 0.085}}
+		d := newDrive(scene, m).arm()
+		d.during(120)
+		below(t, m.Spec.ID+"'s rollback", d.record.Rollback(), 0.5)
+		below(t, m.Spec.ID+"'s speed", -d.Speed, 0)
+	}
+}
+
+func TestNoRunUpWithoutAHill(t *testing.T) {
+	scene := sim.NewScene(sim.Trace(depot, 0, sim.Piece{Length: 200}), nil, func(along, _ float64) float64 { return min(8, max(2, along-58)) })
+	d := newDrive(scene, sim.Exact(sim.Cart()), func(s *control.Settings, _ *sim.Conditions) { s.Limits.RunUp = 1.5 }).with(warned(scene)).arm()
+	d.to(t, 58)
+	below(t, "overshoot", overshoot(d.record, 2), 0.1)
+}
+
 func TestSlowsForASlickBend(t *testing.T) {
 	const radius, grip = 15.0, 0.1
 	bend := radius * math.Pi / 2
@@ -71,7 +112,7 @@ func TestSlowsForASlickBend(t *testing.T) {
 		"to the floor, at least": {road.LeastGrip, 1, math.Sqrt(9.81 * road.LeastGrip * radius)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDrive(scene, sim.Exact(sim.Cart())).with(warned(scene, 100, 100+bend, c.grip)).arm()
+			d := newDrive(scene, sim.Exact(sim.Cart())).with(warned(scene, slide(scene, 100, 100+bend, c.grip))).arm()
 			d.to(t, 220)
 			for _, m := range d.record.Between(103, 97+bend) {
 				if m.Speed < c.least || m.Speed > c.most {

@@ -95,8 +95,11 @@ func (o *outlook) update(p *prospect, aimAt func(along float64) aim) {
 		// The floor is the speed from which full throttle keeps to the target. Half of what is spare builds it up.
 		spare := p.x[driveGain]*p.spec.Drive(1, vehicle.At(math.Sqrt(max(floor, wanted)))) + ground - p.spec.Drag(v)
 		most := min(v+o.limits.RunUp, o.limits.Speed)
-		floor = min(most*most, max(floor, wanted)-2*min(spare, spare/2, o.limits.Accel)*o.step)
-		if o.ceiling[i], o.floor[i] = ceiling, floor; wanted == 0 || o.limits.RunUp == 0 {
+		if spare < 0 {
+			floor = max(floor, wanted)
+		}
+		floor = min(most*most, floor-2*min(spare, spare/2, o.limits.Accel)*o.step)
+		if o.ceiling[i], o.floor[i] = ceiling, floor; wanted == 0 || floor <= wanted {
 			o.floor[i], floor = 0, 0
 		}
 	}

@@ -32,6 +32,7 @@ type traction struct {
 	held    float64 // and the effort
 
 	first sensors.Sample // ground speed, in this slide
+	share float64        // the slip over the ground speed, as the easing took hold
 	eased float64        // seconds of it with too little force to keep it up
 }
 
@@ -103,8 +104,12 @@ func (t *traction) follow(now, dt, effort float64, ground sensors.Sample, slip f
 	if t.limit = easing * t.Force; t.way*effort < 2*t.limit {
 		t.eased += dt
 	}
+	share := -slip / max(1, ground.V)
+	if t.eased < 0.1 {
+		t.share = share
+	}
 	switch {
-	case t.eased > recovery+0.3*ground.V, t.eased > recovery/2 && ground.V > 1 && ground.V+slip < 0.1: // they have not even begun to turn
+	case t.eased > recovery+0.3*ground.V, t.eased > recovery/2 && ground.V > 1 && t.way < 0 && share > 0.8*t.share: // they have not even begun to turn
 		t.Sliding, t.Mistaken, t.limit = false, true, math.Inf(1)
 	case compared && t.way*slip < 0.15+0.02*ground.V, now-ground.Time > speedLife:
 		t.Sliding, t.limit = false, usable*t.Force

@@ -65,10 +65,12 @@ func (e *estimator) breakAway() {
 	e.strain = 0
 }
 
-// overcome tells whether the vehicle rolls back ever faster, although its engine gives all that it has.
-func (e *estimator) overcome() bool {
+// overcome tells whether the vehicle rolls back ever faster, although it has all that its engine
+// gives, or its tyres.
+func (e *estimator) overcome(traction float64) bool {
 	const rollingBack = 0.15 // m/s
-	return e.x[speed] < -rollingBack && e.accel < 0 && e.stood == 0 && e.delivered.Drive > 0.9*e.spec.Drive(1, e.aimed)
+	spent := e.delivered.Drive > 0.9*e.spec.Drive(1, e.aimed) || traction < -2*e.outside()
+	return e.x[speed] < -rollingBack && e.accel < 0 && e.stood == 0 && spent
 }
 
 // signed gives a direction to a wheel speed from a sensor that may have none. A vehicle that slows

@@ -14,6 +14,8 @@ type Grip struct {
 	Slid, Time float64
 	// Beside says that the slide was only near: a slick patch may reach further than where someone slid.
 	Beside bool
+	// Faded says that it had gone by the date of the newest pass. That is a peer's word, so a vehicle goes by its own.
+	Faded bool
 	// AtLeast is the most that has been used here since, or ever if nobody slid.
 	AtLeast float64
 }
@@ -115,15 +117,17 @@ func (f *friction) grips(warnings []Slide) (grips []Grip, slick bool) {
 	for _, s := range slices.Concat(f.slides, warnings) {
 		// It was sliding before that showed, and may have been on the patch a while before that.
 		margin := 1.5*s.Speed + 3*s.Accuracy + 2*f.cell
+		faded := math.IsInf(Grip{Slid: s.Grip, Time: s.Time}.At(f.newest), 1)
 		f.trace(&s, func(from, to float64) {
 			if f.cleared(&s, from, to) {
 				return
 			}
 			for i := max(0, int((from-margin)/f.cell)); i < len(grips) && float64(i)*f.cell <= to+margin; i++ {
 				at := (float64(i) + 0.5) * f.cell
-				g := Grip{Slid: s.Grip, Time: s.Time, Beside: at < from-f.cell || at > to+f.cell, AtLeast: f.shown(i, s.Time+1e-3)}
-				if grip := g.At(f.newest); !s.outdone(g.AtLeast) && !math.IsInf(grip, 1) {
-					if g.Beside = g.Beside && (grips[i].Slid == 0 || grips[i].Beside); grip < grips[i].At(f.newest) {
+				g := Grip{Faded: faded, Slid: s.Grip, Time: s.Time, Beside: at < from-f.cell || at > to+f.cell, AtLeast: f.shown(i, s.Time+1e-3)}
+				if !s.outdone(g.AtLeast) {
+					now := max(g.Time, grips[i].Time)
+					if g.Beside = g.Beside && (grips[i].Slid == 0 || grips[i].Beside); g.At(now) < grips[i].At(now) {
 						grips[i] = g
 					}
 					grips[i].Beside, slick = g.Beside, true

@@ -41,6 +41,24 @@ func (w *witness) looseness() float64 {
 	return max(1, w.gust/strongWind)
 }
 
+// scatter is how far the trips' gains and offsets lie from their data sheets, as a variance over that
+// of their tolerances. What they all have in common cannot be seen, and is taken to be as large as what
+// can. The tolerances count as a third of a trip, so they stand where there is only one.
+func (f *fit) scatter() float64 {
+	squares, seen := 0.0, map[int]bool{}
+	for _, w := range f.witnesses {
+		if !seen[w.own] {
+			seen[w.own] = true
+			for _, part := range [...]int{driveGain, offset} {
+				z := f.calibration(w)[part] / w.tolerances()[part]
+				squares += z * z / 2
+			}
+		}
+	}
+	const prior = 1.0 / 3
+	return (prior + squares) / (prior + float64(len(seen)-1))
+}
+
 // anchor adds what is known of the calibrations and shifts beforehand.
 func (f *fit) anchor() {
 	add := func(i, j int, value float64) { f.restRest.SetSym(i, j, f.restRest.At(i, j)+value) }

@@ -199,9 +199,9 @@ func (f *fit) section() *section {
 	f.factored.backward(f.scratch)
 	f.roadRest.Mul(f.scratch, &f.covariance)
 
-	s := &section{step: f.step, cells: make([]Cell, f.nodes)}
+	s, scatter := &section{step: f.step, cells: make([]Cell, f.nodes)}, f.scatter()
 	for i := range s.cells {
-		variance := f.inverse.row(i)[0] + floats.Dot(f.scratch.RawRowView(i), f.roadRest.RawRowView(i))
+		variance := f.inverse.row(i)[0] + scatter*floats.Dot(f.scratch.RawRowView(i), f.roadRest.RawRowView(i))
 		edge := (f.road[i+1] - f.road[max(i-1, 0)]) / 2
 		variance += f.blur * edge * edge
 		if f.passes[i] > 0 && math.Abs(f.road[i]) <= SteepestRoad {

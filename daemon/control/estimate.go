@@ -45,6 +45,7 @@ type estimator struct {
 
 	noise   noise
 	resting bool
+	rested  float64 // when it last did
 	stood   float64 // seconds for which the wheels have read as still
 	stuck   float64 // seconds for which it has rested although it should have moved
 	strain  float64 // how much force it has added to unmapped since

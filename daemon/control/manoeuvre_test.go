@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"roadforce/daemon/control"
@@ -130,6 +131,20 @@ func TestManoeuvreUnmappedSlope(t *testing.T) {
 					})
 				}
 			})
+		}
+	}
+}
+
+func TestManoeuvreSteepStartWithAnyWear(t *testing.T) {
+	for i, m := range slices.Repeat(wornVehicles(), 16) {
+		m = strong(sim.Worn(m.Spec, rand.New(rand.NewPCG(uint64(i), 9))))
+		for _, grade := range []float64{-0.25, 0.25} {
+			d := newDrive(straight(60, 2, slope(grade)), m)
+			d.Friction = 9
+			d.arm().Friction = 0
+			d.during(8)
+			below(t, "rollback", d.record.Rollback(), 0.3)
+			below(t, "overshoot", overshoot(d.record, 2), 0.15)
 		}
 	}
 }

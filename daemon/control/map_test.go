@@ -65,7 +65,7 @@ func TestAWrongMapLosesTrust(t *testing.T) {
 	}
 }
 
-func TestAMapThatArrivesInMidClimbCausesNoJolt(t *testing.T) {
+func TestManoeuvreAMapArrivesInMidClimb(t *testing.T) {
 	scene := straight(300, 4, slope(0), sim.Stretch{From: 50, Grade: 0.12, Rolling: sim.Tarmac})
 	d := newDrive(scene, sim.Exact(sim.Cart())).arm()
 	d.to(t, 120)

@@ -117,7 +117,7 @@ func (e *estimator) rest(wheel sensors.Value, accel, push, brake, dt float64) bo
 	for _, gain := range [...]int{driveGain, brakeGain} {
 		e.p[gain][gain] += max(0, gainDoubt*gainDoubt-e.p[gain][gain]) * series.Blend(dt, loading)
 	}
-	e.stalling = false
+	e.stalling, e.rested = false, e.now
 	return true
 }
 

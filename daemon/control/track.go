@@ -102,6 +102,10 @@ func (t *tracker) follow(f forecast, urgent float64, aimAt func(along, ahead flo
 		p.Aim *= max(0, f.speed) / now.speed
 	}
 	catchUp := clamp((now.speed-f.speed)*t.omega/math.Sqrt2, -max(correction, urgent), correction)
+	if f.launching() && catchUp > 0 {
+		// The ground may fall away, and then whatever is asked for now comes on top of the slope.
+		catchUp = min(catchUp, (now.speed-f.speed)/(2*t.response))
+	}
 	p.Feedback += clamp(p.Aim+catchUp, -t.limits.Decel, t.limits.Accel) - p.Aim
 	return p
 }

@@ -65,6 +65,12 @@ func (e *estimator) breakAway() {
 	e.strain = 0
 }
 
+// launching tells whether the vehicle has just moved off, on ground whose slope it hardly knows yet.
+func (e *estimator) launching() bool {
+	const just, hardly = 3.0, 0.2 // s, and m/s²
+	return !e.resting && e.x[speed] > 0 && e.now-e.rested < just && e.p[unmapped][unmapped] > hardly*hardly
+}
+
 // overcome tells whether the vehicle rolls back ever faster, although it has all that its engine
 // gives, or its tyres.
 func (e *estimator) overcome(traction float64) bool {

@@ -211,10 +211,10 @@ func TestManoeuvreOneStopAtTheLine(t *testing.T) {
 // Wheels that read nothing under the brake look locked, and easing the brake for them would be a runaway.
 func TestManoeuvreDeadWheelSensor(t *testing.T) {
 	for _, grade := range []float64{-0.1, 0.05} {
-		for name, silence := range map[string]float64{"reads 0": 0, "is silent, and then reads 0": 3} {
+		for name, silence := range map[string]float64{"reads 0": 0, "is silent, and then reads 0": 3, "is silent until long after a fix": 3.2} {
 			for _, m := range wornVehicles() {
 				t.Run(fmt.Sprintf("%g%% %s %s", 100*grade, name, m.Spec.ID), func(t *testing.T) {
-					d := newDrive(straight(300, 4, slope(grade)), m).arm()
+					d := newDrive(straight(300, 4, slope(grade)), m, func(_ *control.Settings, c *sim.Conditions) { c.FixEvery = 20 }).arm()
 					d.to(t, 80)
 					died := d.Time
 					d.tamper = func(r *sensors.Reading) { r.WheelSpeed = sensors.Value{Known: d.Time-died >= silence} }

@@ -74,7 +74,7 @@ func (s *Screen) Apply(r *sensors.Reading) {
 		if s.wheel.take(speed, r.Time); r.HasFix {
 			s.wheel.compare(&r.Fix, &s.odometer, r.Throttle.V < 0 || r.BrakeHidden && r.Throttle.V == 0)
 		}
-	case r.HasFix:
+	case r.HasFix && r.Fix.Speed.Known:
 		s.wheel.unseen = sensors.Sample{V: r.Fix.Speed.V, Time: r.Time}
 	}
 	if s.wheel.dead {

@@ -37,7 +37,7 @@ func (w *wheelCheck) take(wheel, now float64) {
 		w.doubted, w.dropped, w.since = true, now, now // a cut wire, or a wall
 	case w.dropped != 0 && (wheel != 0 || now-w.dropped > patience):
 		w.doubted, w.dropped = false, 0
-	case slower(math.Abs(wheel), w.unseen.Within(recent, now).V):
+	case slower(math.Abs(wheel), w.unseen.Within(speedLife, now).V):
 		w.doubted, w.since = true, now
 	}
 	w.last, w.unseen = sensors.Sample{V: wheel, Time: now}, sensors.Sample{}

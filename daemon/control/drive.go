@@ -38,7 +38,11 @@ func (c *Controller) lookAhead() {
 // gripLimit is the most force to ask for. The map's grip is only advice: it binds while the vehicle
 // keeps to its plan, and never a stop that was not planned. Its own slides bind always.
 func (c *Controller) gripLimit(f *forecast, phase Phase) float64 {
-	const astray = 0.4 // m/s above the plan
+	const (
+		astray = 0.4 // m/s above the plan
+		// Tyres hold more than they pass on in a slide. That reserve is spent on getting back to the plan.
+		reserve = 0.2
+	)
 	if phase == Holding && (f.resting || f.x[speed] < 0) {
 		return math.Inf(1)
 	}
@@ -48,7 +52,11 @@ func (c *Controller) gripLimit(f *forecast, phase Phase) float64 {
 		return c.traction.limit
 	}
 	grip := min(f.gripAt(f.along, c.date), f.gripAt(f.along+2*f.x[lag]*f.speed, c.date))
-	return min(c.traction.limit, max(usableGrip*grip, math.Abs(f.road+f.unmapped-f.drag())+leastControl))
+	share := usableGrip
+	if over := f.x[speed] - c.status.Target; over > 0 {
+		share += reserve * min(1, 2*over/astray)
+	}
+	return min(c.traction.limit, max(share*grip, math.Abs(f.road+f.unmapped-f.drag())+leastControl))
 }
 
 func (c *Controller) targetNow() float64 {

@@ -9,8 +9,8 @@ import (
 
 // Shares of the grip that was measured in a slide, which is itself less than the tyres have before one.
 const (
-	plannedGrip, corneringGrip = 0.8, 0.6
-	usableGrip                 = 0.9
+	plannedGrip, corneringGrip = 0.85, 0.6
+	usableGrip                 = 0.95
 	// leastControl is what a vehicle may always ask for beyond holding its speed, in m/s², whatever a peer says.
 	leastControl = 0.2
 )

@@ -196,6 +196,18 @@ func (f *friction) trace(s *Slide, visit func(from, to float64)) {
 	}
 }
 
+// doubtSlick forgets the road wherever it is both slick and unsure. Wheels that begin to slip feel like a steep
+// hill, and a vehicle that answered that would slide.
+func (s *section) doubtSlick(cell float64) {
+	const unsure = 0.15 // m/s²
+	s.cells = slices.Clone(s.cells)
+	for i, c := range s.cells {
+		if g := s.grips[min(len(s.grips)-1, int(float64(i)*s.step/cell))]; g.Slid > 0 && !g.Faded && c.Sigma > unsure {
+			s.cells[i] = Cell{}
+		}
+	}
+}
+
 // Grip returns the grip at a distance along the path. A nil Profile knows nothing.
 func (p *Profile) Grip(along float64) Grip {
 	if p == nil || math.IsInf(along, 0) {

@@ -58,8 +58,11 @@ func (t *track) findSlides() {
 				last = i
 			}
 		}
-		if s, ok := t.slide(first, last, math.Copysign(1, way)); ok {
+		s, ranAway, weak := t.slide(first, last, math.Copysign(1, way))
+		if ranAway && weak {
 			t.slides = append(t.slides, s)
+		}
+		if ranAway {
 			for i := last; i >= 0 && t.samples[first].Time-t.samples[i].Time < unseen; i-- {
 				t.motion[i].telling = false
 			}
@@ -69,7 +72,8 @@ func (t *track) findSlides() {
 }
 
 // slide measures some samples in which the wheels were faster than the ground, for a way of 1, or slower.
-func (t *track) slide(first, last int, way float64) (s Slide, ok bool) {
+// It tells whether they ran away under force, and whether the vehicle got much less of that than it asked for.
+func (t *track) slide(first, last int, way float64) (s Slide, ranAway, weak bool) {
 	const (
 		briefest  = 0.6  // s over which the fixes show an acceleration
 		shortfall = 0.75 // of the force that was asked for; a worn engine or brake gives more
@@ -79,7 +83,7 @@ func (t *track) slide(first, last int, way float64) (s Slide, ok bool) {
 	var times, speeds, weights []float64
 	for i := first - 1; i <= last; i++ {
 		m, sample := &t.motion[i], &t.samples[i]
-		if i > 0 && i <= first+1 {
+		if i > 0 && (i <= first+1 || sample.Time-t.samples[first].Time < unseen) {
 			before := &t.motion[i-1]
 			asked = max(asked, way*m.effort)
 			runaway = max(runaway, way*((m.speed-before.speed)/((m.duration+before.duration)/2)-road)-1.3*asked)
@@ -98,7 +102,7 @@ func (t *track) slide(first, last int, way float64) (s Slide, ok bool) {
 	s.Vehicle, s.Time, s.Accuracy, s.Speed = t.newest.Vehicle(), t.timeOf(first), t.accuracy, t.samples[first].GroundSpeed
 	s.Grip, s.Heading = max(LeastGrip, force/vehicle.Gravity), headingAt(t.samples, first, t.accuracy)
 	rejoined := last+1 < len(t.motion)
-	return s, (measured || rejoined) && runaway > 0.5 && asked > 0.2 && force < shortfall*asked && s.Grip < MostGrip
+	return s, runaway > 0.5 && asked > 0.2, (measured || rejoined) && force < shortfall*asked && s.Grip < MostGrip
 }
 
 // roadBefore is the road as the vehicle last felt it, by its data sheet.

@@ -25,12 +25,12 @@ type Survey struct {
 }
 
 type surveyed struct {
-	index      int
-	section    *section
-	tiles      []geo.Tile
-	friction   *friction
-	distrusted []string
-	stale      bool
+	index           int
+	fitted, section *section // without its grips, and with them
+	tiles           []geo.Tile
+	friction        *friction
+	distrusted      []string
+	stale           bool
 }
 
 // NewSurvey starts a survey that keeps detail down to cell metres.
@@ -61,8 +61,11 @@ func (s *Survey) Warn(warnings []Slide) *Profile {
 
 // lay gives a copy of the section its grips.
 func (h *surveyed) lay(warnings []Slide) {
-	laid := *h.section
+	laid := *h.fitted
 	laid.grips, laid.slick = h.friction.grips(slices.DeleteFunc(slices.Clone(warnings), func(w Slide) bool { return slices.Contains(h.distrusted, w.Vehicle) }))
+	if laid.slick {
+		laid.doubtSlick(h.friction.cell)
+	}
 	h.section = &laid
 }
 
@@ -131,9 +134,9 @@ func (s *Survey) fit(i int, library Library) surveyed {
 		passes = append(passes, t.passes(stretch, s.cell)...)
 	}
 	sound, distrusted := vet(passes, stretch.Length(), s.cell)
-	h := surveyed{index: i, section: fitSection(sound, stretch.Length(), s.cell), tiles: tiles, distrusted: distrusted}
-	h.section.from = from
-	h.friction = newFriction(stretch, s.cell, tracks, sound, distrusted, h.section)
+	h := surveyed{index: i, fitted: fitSection(sound, stretch.Length(), s.cell), tiles: tiles, distrusted: distrusted}
+	h.fitted.from = from
+	h.friction = newFriction(stretch, s.cell, tracks, sound, distrusted, h.fitted)
 	h.lay(s.warnings)
 	return h
 }

@@ -3,6 +3,7 @@ package road
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -47,7 +48,7 @@ func (w *witness) looseness() float64 {
 func (f *fit) scatter() float64 {
 	squares, seen := 0.0, map[int]bool{}
 	for _, w := range f.witnesses {
-		if !seen[w.own] {
+		if !seen[w.own] && (w.outdated == nil || slices.Contains(w.outdated, false)) {
 			seen[w.own] = true
 			for _, part := range [...]int{driveGain, offset} {
 				z := f.calibration(w)[part] / w.tolerances()[part]

@@ -9,6 +9,7 @@ import (
 	"roadforce/config"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/rig/allocs"
 	"roadforce/rig/sim"
 	"roadforce/sensors"
 )
@@ -64,19 +65,18 @@ func (r *rehearsal) tick() {
 
 func TestATickAllocatesNothing(t *testing.T) {
 	r := rehearse(t, 1000)
-	// A whole drive counts as one run, so that a rare allocation is not rounded away. It includes
-	// a jump back in time, joining the route, and new maps along the same path and along another.
+	// The drive includes a jump back in time, joining the route, and new maps along the same path and along another.
 	other := road.NewSurvey(r.chart.profile.Path().Slice(10, 990), 1).Cover(0, 1, sim.Library(nil))
 	profiles := []*road.Profile{r.chart.profile, other, r.chart.profile}
-	if allocations := testing.AllocsPerRun(1, func() {
+	if sites := allocs.Sites(func() {
 		for i := range r.readings {
 			if i%1000 == 0 {
 				r.offer(chart{profile: profiles[i/1000%len(profiles)]})
 			}
 			r.tick()
 		}
-	}); allocations != 0 {
-		t.Errorf("%g allocations", allocations)
+	}); sites != nil {
+		t.Errorf("allocations: %q", sites)
 	}
 }
 

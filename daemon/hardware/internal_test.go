@@ -7,6 +7,7 @@ import (
 	"roadforce/actuators"
 	"roadforce/config"
 	"roadforce/daemon/board"
+	"roadforce/rig/allocs"
 	"roadforce/sensors"
 	"roadforce/sensors/can"
 	"roadforce/sensors/lap"
@@ -76,7 +77,7 @@ func TestTheTickThatSeesAPedalObeysIt(t *testing.T) {
 func TestATickOnHardwareAllocatesNothing(t *testing.T) {
 	for _, example := range []string{"golf-cart", "rc-car", "road-car", "robot"} {
 		v, beat := byHand(t, example), NewMetronome(board.Local{}, 1e5)
-		if allocations := testing.AllocsPerRun(1, func() {
+		if sites := allocs.Sites(func() {
 			for i := range 100 {
 				beat.Wait()
 				now := 1 + float64(i)/50
@@ -86,8 +87,8 @@ func TestATickOnHardwareAllocatesNothing(t *testing.T) {
 				v.Read(now)
 				v.Write(actuators.Command{Throttle: 0.5, Driving: true})
 			}
-		}); allocations != 0 {
-			t.Errorf("%s: %g allocations", example, allocations)
+		}); sites != nil {
+			t.Errorf("%s: allocations: %q", example, sites)
 		}
 	}
 }

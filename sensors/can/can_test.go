@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"roadforce/rig/allocs"
 	"roadforce/sensors/can"
 )
 
@@ -141,8 +142,8 @@ var engine = can.Frame{ID: 0x0CF00400, Extended: true, Data: make([]byte, 8)}
 func TestDecodingAllocatesNothing(t *testing.T) {
 	var d can.Decoder
 	var m can.Message
-	if n := testing.AllocsPerRun(10, func() { d.Decode(engine, &m) }); n != 0 {
-		t.Errorf("%g allocations", n)
+	if sites := allocs.Sites(func() { d.Decode(engine, &m) }); sites != nil {
+		t.Errorf("allocations: %q", sites)
 	}
 }
 

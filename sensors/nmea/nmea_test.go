@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"roadforce/rig/allocs"
 	"roadforce/sensors"
 	"roadforce/sensors/nmea"
 	"roadforce/sensors/nmea/nmeatest"
@@ -165,8 +166,8 @@ func drain(d *nmea.Decoder) {
 
 func TestDecodingAllocatesNothing(t *testing.T) {
 	var d nmea.Decoder
-	if n := testing.AllocsPerRun(10, func() { drain(&d) }); n != 0 {
-		t.Errorf("%g allocations", n)
+	if sites := allocs.Sites(func() { drain(&d) }); sites != nil {
+		t.Errorf("allocations: %q", sites)
 	}
 }
 

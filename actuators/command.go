@@ -41,5 +41,6 @@ const (
 	Overspeed   Cause = "overspeed"    // well above the target, and not slowing
 	Stalled     Cause = "stalled"      // the loop did not run
 	FailedWrite Cause = "failed_write" // an output did not take its command
+	Commanded   Cause = "commanded"    // an operator sent a stop
 	Shutdown    Cause = "shutdown"     // the daemon is stopping
 )

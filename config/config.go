@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 
+	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -20,6 +21,8 @@ type Config struct {
 	Fleet   *Fleet
 	Map     Map
 	Control Control
+	// Site is where the vehicle may tell its fleet of. If it is nil, that is everywhere.
+	Site *geo.Area
 	// Frame is nil unless there is a local frame.
 	Frame *Frame
 	// Hardware is nil if the file describes none, and Rig unless a rig stands in for it.
@@ -35,8 +38,9 @@ type Config struct {
 
 // Map says where and how finely the road is kept.
 type Map struct {
-	Dir  string
-	Cell float64 // m
+	Dir    string
+	Cell   float64 // m
+	Budget int64   // bytes
 	// Exclude names vehicles whose experiences and hazards are not used.
 	Exclude []string
 }
@@ -77,7 +81,8 @@ var schema = func() map[string][]string {
 	tables := map[string][]string{
 		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s"),
 		"fleet":   fleetKeys,
-		"map":     {"dir", "cell_m", "exclude"},
+		"map":     {"dir", "cell_m", "max_mb", "exclude"},
+		"site":    {"lat", "lon", "radius_m", "corners"},
 		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
 		"rig":     {"socket"},
@@ -106,6 +111,7 @@ func Parse(path string, text []byte) (*Config, error) {
 	c.Control = readControl(doc.section("control"))
 	c.Vehicle = readVehicle(doc.section("vehicle"), c.Control.Mode)
 	c.Fleet = readFleet(doc.section("fleet"))
+	c.Site = readSite(doc.section("site"))
 	c.Map = readMap(doc.section("map"))
 	c.Rig = readRig(doc.section("rig"))
 	c.Frame = readFrame(doc.section("frame"))
@@ -143,7 +149,8 @@ func readControl(s section) Control {
 }
 
 func readMap(s section) Map {
-	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50), Exclude: s.names("exclude")}
+	const usualBudget = 1000 // MB: some 40,000 km of passes, and half of what bbolt can map on 32 bits
+	return Map{Dir: s.path("dir", "state"), Cell: s.number("cell_m", 1, 0.02, 50), Budget: int64(1e6 * s.number("max_mb", usualBudget, 1, 1e6)), Exclude: s.names("exclude")}
 }
 
 func readRecord(s section) *Record {

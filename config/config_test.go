@@ -81,8 +81,8 @@ func TestCart(t *testing.T) {
 			ID: "cart", Mass: 450, DragArea: 1.3, MaxBrake: 2400, Lag: 0.3, Delay: 0.15,
 			Engine: vehicle.Engine{Curve: &vehicle.Curve{MaxForce: 1900, Power: 8000}},
 		},
-		Fleet: &config.Fleet{Name: "campus", Broker: "tcp://127.0.0.1:1883"},
-		Map:   config.Map{Dir: "examples/state", Cell: 1},
+		Fleet: &config.Fleet{Name: "campus", Brokers: []string{"tcp://127.0.0.1:1883"}},
+		Map:   config.Map{Dir: "examples/state", Cell: 1, Budget: 1e9},
 		Control: config.Control{
 			HazardFloor: 1,
 			Mode:        config.Drive, RoutePath: "examples/cart-route.csv", Rate: 50, MaxSpeed: inf, MaxAccel: 1.5, MaxDecel: inf, MaxJerk: inf,
@@ -99,7 +99,7 @@ func TestDefaults(t *testing.T) {
 	want := &config.Config{
 		Path:    got.Path,
 		Vehicle: vehicle.Spec{ID: "cart", Mass: 1000, DragArea: 0.6, Lag: 0.2, Delay: 0.1, Engine: vehicle.Engine{Meter: &vehicle.Meter{}}},
-		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1},
+		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1, Budget: 1e9},
 		Control: config.Control{Mode: config.Observe, Rate: 50, MaxSpeed: inf, MaxAccel: inf, MaxDecel: inf, MaxJerk: inf, HazardFloor: 1},
 	}
 	if diff := cmp.Diff(want, got, alike); diff != "" {
@@ -136,7 +136,7 @@ func TestBrokers(t *testing.T) {
 	for url, want := range map[string]string{
 		"mqtt://depot": "tcp://depot:1883", "TCP://depot:1884/": "tcp://depot:1884", "tcp://[::1]": "tcp://[::1]:1883",
 	} {
-		if got := *mustLoad(t, least+fmt.Sprintf("[fleet]\nbroker = %q", url)).Fleet; got != (config.Fleet{Name: "default", Broker: want}) {
+		if got := *mustLoad(t, least+fmt.Sprintf("[fleet]\nbroker = [%q, 'tls://spare']\nallow_plaintext = true", url)).Fleet; !cmp.Equal(got, config.Fleet{Name: "default", Brokers: []string{want, "tls://spare:8883"}}) {
 			t.Errorf("%s gave %v", url, got)
 		}
 	}
@@ -175,6 +175,17 @@ func TestRefusals(t *testing.T) {
 		{curve + "torque_nm = 90", `5: torque_nm means nothing to the engine "curve"; remove it, or set engine = "geared"`},
 		{least + "engine = 'dc_motor'\npower_kw = 1", "5: power_kw means nothing"},
 		{least + "[fleet]", "4: [fleet] needs broker"},
+		{least + "[fleet]\nbroker = 'tcp://depot'", "5: broker is on another computer"},
+		{least + "[fleet]\nbroker = ['tls://depot', 'tcp://127.0.0.1.example']", "5: broker is on another computer"},
+		{least + "[fleet]\nbroker = []", "5: broker must list 1 to 16"},
+		{least + "[fleet]\nbroker = [1883]", "5: broker must have the form"},
+		{least + "[fleet]\nbroker = ['tls://a', 'tcp://localhost']\nca_file = 'ca'", "6: ca_file needs a broker"},
+		{least + "[site]", "4: [site] needs lat for a circle"},
+		{least + "[site]\nlat = 48\nlon = 9", "4: [site] needs radius_m"},
+		{least + "[site]\ncorners = [[48, 9], [48, 9.1], [48.1, 9]]\nradius_m = 9", "6: radius_m is for a circle"},
+		{least + "[site]\ncorners = [48, 9, 48, 9.1, 48.1, 9]", "5: corners must be a list of [lat, lon]"},
+		{least + "[site]\ncorners = [[139, 35], [139, 35.1], [139.1, 35]]", "5: corners is 139, and must be from -90 to 90"},
+		{least + "[site]\ncorners = [[48, 9], [48, 9.1]]", "5: an area needs three corners"},
 		{least + "[rig]", "4: [rig] needs socket"},
 		{least + "[map]\ndir = ''", "5: dir is empty"},
 		{least + "[map]\ndir = '~/map'", "5: dir starts with ~"},

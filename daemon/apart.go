@@ -15,7 +15,7 @@ import (
 // when that daemon stops or dies, and the process must then exit.
 func Keep(in io.Reader, out io.Writer, log *slog.Logger) error {
 	_ = board.Local{}.SetRealTime(false) // inherited, if the loop's process has it; giving it up is never refused
-	notes, charts := gob.NewDecoder(in), gob.NewEncoder(out)
+	notes, answers := gob.NewDecoder(in), gob.NewEncoder(out)
 	var h hello
 	if err := notes.Decode(&h); err != nil {
 		return err
@@ -23,10 +23,10 @@ func Keep(in io.Reader, out io.Writer, log *slog.Logger) error {
 	faults := newFaults(log)
 	k, err := h.startKeeper(faults)
 	if err != nil {
-		return charts.Encode(answer{err.Error(), errors.As(err, new(FatalError))})
+		return answers.Encode(answer{err.Error(), errors.As(err, new(FatalError))})
 	}
-	if err := charts.Encode(answer{}); err == nil {
-		go sendCharts(charts, k.queues.charts)
+	if err := answers.Encode(answer{}); err == nil {
+		go sendAdvice(answers, k.queues)
 	}
 	for {
 		var n note
@@ -56,13 +56,20 @@ func (h *hello) startKeeper(faults *faults) (*keeper, error) {
 	return startKeeper(cfg, route, newQueues(cfg, cfg.Record != nil), faults, h.About)
 }
 
-func sendCharts(out *gob.Encoder, charts <-chan chart) {
-	for c := range charts {
-		plain := plainChart{Path: c.path, Profile: c.profile.Plain()}
-		if c.path != 0 {
-			plain.Points = c.profile.Path().Points()
+func sendAdvice(out *gob.Encoder, q *queues) {
+	for {
+		var a advice
+		select {
+		case o := <-q.stops:
+			a.Order = &o
+		case o := <-q.orders:
+			a.Order = &o
+		case c := <-q.charts:
+			if a.Chart = (&plainChart{Path: c.path, Profile: c.profile.Plain()}); c.path != 0 {
+				a.Chart.Points = c.profile.Path().Points()
+			}
 		}
-		if out.Encode(plain) != nil {
+		if out.Encode(a) != nil {
 			return
 		}
 	}

@@ -13,15 +13,14 @@ const atlasTiles = 32
 
 // atlas is the store as a road.Library, with the tiles that were used last kept decoded.
 type atlas struct {
-	db       *store.Store
-	failed   func(error) // told of tiles that could not be read whole
-	excluded []string    // vehicles whose experiences are held, but never used
-	decoded  map[geo.Tile][]*road.Experience
-	order    []geo.Tile // of loading
+	db      *store.Store
+	failed  func(error) // told of tiles that could not be read whole
+	decoded map[geo.Tile][]*road.Experience
+	order   []geo.Tile // of loading
 }
 
-func newAtlas(db *store.Store, excluded []string, failed func(error)) *atlas {
-	return &atlas{db: db, excluded: excluded, failed: failed, decoded: map[geo.Tile][]*road.Experience{}}
+func newAtlas(db *store.Store, failed func(error)) *atlas {
+	return &atlas{db: db, failed: failed, decoded: map[geo.Tile][]*road.Experience{}}
 }
 
 func (a *atlas) tile(t geo.Tile) []*road.Experience {
@@ -32,13 +31,17 @@ func (a *atlas) tile(t geo.Tile) []*road.Experience {
 	if err != nil {
 		a.failed(err)
 	}
-	experiences = slices.DeleteFunc(experiences, func(e *road.Experience) bool { return slices.Contains(a.excluded, e.Vehicle()) })
 	if len(a.order) == atlasTiles {
 		delete(a.decoded, a.order[0])
 		a.order = a.order[1:]
 	}
 	a.decoded[t], a.order = experiences, append(a.order, t)
 	return experiences
+}
+
+func (a *atlas) clear() {
+	clear(a.decoded)
+	a.order = nil
 }
 
 // changed forgets a tile that the store has changed.

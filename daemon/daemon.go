@@ -72,7 +72,9 @@ func Runnable(cfg *config.Config) (*geo.Route, error) {
 	return cfg.Route()
 }
 
-func (r *run) about() about { return about{r.Version, r.Service.Dir} }
+func (r *run) about() about {
+	return about{r.Version, r.Service.Dir, r.route != nil && r.route.Speed != nil}
+}
 
 // supervise returns when ctx ends.
 func (r *run) supervise(ctx context.Context, unready func() error) {

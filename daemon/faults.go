@@ -41,22 +41,25 @@ var (
 	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
 	tooSteep     = fault{"too_steep", halted, "Lighten the vehicle or take it off the slope, then disarm and arm again."}
 
-	driveCut       = fault{"drive_cut", degraded, "Check the motor's supply and its controller, or put the vehicle in gear."}
-	peerDistrusted = fault{"peer_distrusted", degraded, "Check that vehicle's sensors and spec. It is trusted again once a pass of it is sound; [map] exclude bans it."}
-	notRealTime    = fault{"not_real_time", degraded, hardware.RealTimeRemedy}
-	missedTicks    = fault{"missed_ticks", degraded, "Allow real-time priority, free some CPU, or lower [control] rate_hz."}
-	keeperDown     = fault{"keeper_down", degraded, "Look for the cause in the log. It is started again by itself."}
-	wheelDoubted   = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
-	fitFailed      = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
-	noEngine       = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
-	mapDistrusted  = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}
-	learnerBehind  = fault{"learner_behind", degraded, "Free some CPU, or raise [map] cell_m."}
-	experienceLost = fault{"experience_lost", degraded, "Check the sensor or the disk that the detail names."}
-	brokerDown     = fault{"broker_down", degraded, "Check the network and [fleet] broker. Experiences wait in the map until then."}
+	driveCut         = fault{"drive_cut", degraded, "Check the motor's supply and its controller, or put the vehicle in gear."}
+	peerDistrusted   = fault{"peer_distrusted", degraded, "Check that vehicle's sensors and spec. It is trusted again once a pass of it is sound; [map] exclude bans it."}
+	notRealTime      = fault{"not_real_time", degraded, hardware.RealTimeRemedy}
+	missedTicks      = fault{"missed_ticks", degraded, "Allow real-time priority, free some CPU, or lower [control] rate_hz."}
+	keeperDown       = fault{"keeper_down", degraded, "Look for the cause in the log. It is started again by itself."}
+	wheelDoubted     = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
+	fitFailed        = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
+	noEngine         = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
+	mapDistrusted    = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}
+	learnerBehind    = fault{"learner_behind", degraded, "Free some CPU, or raise [map] cell_m."}
+	experienceLost   = fault{"experience_lost", degraded, "Check the sensor or the disk that the detail names."}
+	brokerDown       = fault{"broker_down", degraded, "Check the network and [fleet] broker. Experiences wait in the map until then."}
+	duplicateID      = fault{"duplicate_id", degraded, "Give each vehicle its own [vehicle] id."}
+	forgetIncomplete = fault{"forget_incomplete", degraded, "Run roadforce forget for that vehicle again. If it was never to be forgotten, a peer is lying."}
 
 	storeUnavailable = fault{"store_unavailable", degraded, "Repair or move aside [map] dir, and restart. Until then the map is kept in memory."}
 	storeWriteFailed = fault{"store_write_failed", degraded, "Free space on the disk of [map] dir."}
-	storeCorrupt     = fault{"store_corrupt", degraded, "Check the disk. The fleet restores what the broker still holds."}
+	storeCorrupt     = fault{"store_corrupt", degraded, "Check the disk, and restart to clear this. What was sound has been kept, and the fleet restores the rest."}
+	storeUntidy      = fault{"store_untidy", degraded, "Free as much space on the disk of [map] dir as the map takes, so that it can be rewritten."}
 
 	recordFailed = fault{"record_failed", degraded, "Free space on the disk of [record] dir, or repair it. Recording resumes by itself."}
 	recordBehind = fault{"record_behind", degraded, "Put [record] dir on a faster disk."}
@@ -79,6 +82,7 @@ var trips = map[actuators.Cause]string{
 	actuators.Overspeed:   "the vehicle went well above its target",
 	actuators.Stalled:     "the control loop did not run for too long",
 	actuators.FailedWrite: "an output did not take its command",
+	actuators.Commanded:   "an operator sent a stop",
 	actuators.Shutdown:    "the daemon is stopping",
 }
 

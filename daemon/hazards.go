@@ -29,7 +29,7 @@ func (w *slideWatch) step(t *tick) (_ fleet.Hazard, news bool) {
 	if began := w.sliding && !was; began && (w.slide == nil || math.Abs(now-w.told) > road.Resumes || len(w.slide.Line) == road.MaxHazardPoints) {
 		w.slide = &road.Slide{Vehicle: w.id, Speed: max(0, min(vehicle.MaxSpeed, s.Speed)), Accuracy: s.Pose.Accuracy, Heading: s.Pose.Heading}
 		if w.ticks = 0; t.Reading.Epoch.Known {
-			w.slide.Time = max(0, now+t.Reading.Epoch.V)
+			w.slide.Time = road.Date(now + t.Reading.Epoch.V)
 		}
 	}
 	if w.slide == nil || !was && !w.sliding {
@@ -93,7 +93,7 @@ func (w warnings) with(h fleet.Hazard) warnings {
 func (w warnings) dated(now float64) warnings {
 	w = slices.Clone(w)
 	for i := range w {
-		if w[i].Time == 0 || w[i].Time > now {
+		if road.Date(w[i].Time) == 0 || w[i].Time > now {
 			w[i].Time = now
 		}
 	}

@@ -2,10 +2,9 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"roadforce/config"
 	"roadforce/daemon/fleet"
@@ -16,18 +15,50 @@ import (
 // keeper is all of the daemon but its loop: whatever touches the disk or the network, or
 // makes garbage. It knows the loop only by its queues.
 type keeper struct {
-	queues *queues
-	pace   *pace
-	db     *store.Store
-	log    *slog.Logger
+	workshop
+	pace *pace
 
-	learning, sharing sync.WaitGroup
-	recorded          func()
-	finish            func()
+	learning, sharing, serving sync.WaitGroup
+	recorded                   func()
+	finish                     func() // ends the sharing
+	dismiss                    func() // ends the serving
 }
 
-// about is what a keeper tells others of this run, and where.
-type about struct{ Version, Dir string }
+// about is what a keeper is told of this run.
+type about struct {
+	Version, Dir string
+	// Routed says that a route gives the speeds.
+	Routed bool
+}
+
+// noticeboard is where the keeper's goroutines leave their latest for one another.
+type noticeboard struct {
+	report   atomic.Pointer[tick]       // the reporter
+	chart    atomic.Pointer[chart]      // the learner
+	wanted   atomic.Pointer[[]geo.Tile] // the learner
+	warnings atomic.Pointer[warnings]   // the learner
+	recorded atomic.Bool                // the learner, when the store has an experience that nobody else has
+	unsent   atomic.Int64               // the janitor
+	tidied   atomic.Bool                // the janitor, after its first round
+}
+
+func latest[T any](p *atomic.Pointer[T]) (value T) {
+	if v := p.Load(); v != nil {
+		return *v
+	}
+	return value
+}
+
+// workshop is what the keeper's goroutines share.
+type workshop struct {
+	cfg    *config.Config
+	about  about
+	queues *queues
+	db     *store.Store
+	peers  exchange
+	faults *faults
+	board  noticeboard
+}
 
 // startKeeper takes the path of the route, if there is one.
 func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, about about) (*keeper, error) {
@@ -35,27 +66,32 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, 
 	if err != nil {
 		return nil, err
 	}
-	k := &keeper{queues: q, db: db, log: faults.log, recorded: func() {}}
-	k.log.Info("started", "vehicle", cfg.Vehicle.ID, "mode", cfg.Control.Mode, "version", about.Version)
+	db.Shun(cfg.Map.Exclude)
+	k := &keeper{workshop: workshop{cfg: cfg, about: about, queues: q, db: db, peers: alone{}, faults: faults}, recorded: func() {}}
+	faults.log.Info("started", "vehicle", cfg.Vehicle.ID, "mode", cfg.Control.Mode, "version", about.Version)
 
-	ctx, finish := context.WithCancel(context.Background())
-	k.finish = finish
-	var peers exchange = alone{}
+	var link *fleet.Link
 	if cfg.Fleet != nil {
-		options := fleetOptions(cfg, db, k.log)
+		options := fleetOptions(cfg, db, faults.log)
 		options.Version = about.Version
-		link := fleet.New(options)
-		k.sharing.Go(func() { link.Run(ctx) })
-		peers = link
+		link = fleet.New(options)
+		k.peers = link
 	}
-	k.sharing.Go(func() { keepFlushed(ctx, db, faults) })
-
-	learner := newLearner(cfg, path, q, db, peers, faults)
+	learner := newLearner(&k.workshop, path)
 	k.pace = &learner.pace
 	k.learning.Go(learner.run)
-	k.learning.Go(newReporter(cfg, q, peers, faults, about.Dir).run)
+	k.learning.Go(newReporter(&k.workshop).run)
 	if cfg.Record != nil {
 		k.recorded = startRecording(cfg, q.recording.ticks, faults)
+	}
+
+	sharing, finish := context.WithCancel(context.Background())
+	serving, dismiss := context.WithCancel(context.Background())
+	k.finish, k.dismiss = finish, dismiss
+	k.serving.Go(func() { k.keepHouse(serving) })
+	if link != nil {
+		k.sharing.Go(func() { link.Run(sharing) })
+		go (&desk{workshop: &k.workshop, link: link}).run(serving) // a query that is under way is not waited for
 	}
 	return k, nil
 }
@@ -63,58 +99,27 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, 
 // stop ends each part once the one that feeds it has ended, so nothing in flight is lost. With no
 // farewell it only saves the map, and the process must exit, so that the broker reports it lost.
 func (k *keeper) stop(farewell bool) {
+	k.dismiss()
 	k.queues.close()
 	k.learning.Go(k.recorded)
 	k.learning.Wait()
 	if farewell {
 		k.finish()
+		k.sharing.Go(func() { _ = k.db.Flush() }) // while the broker is waited for; Close reports a fault
 		k.sharing.Wait()
 	}
+	k.serving.Wait()
 	if err := k.db.Close(); err != nil {
-		k.log.Error("the map was not saved", "error", err)
+		k.faults.log.Error("the map was not saved", "error", err)
 	}
-	k.log.Info("stopped")
+	k.faults.log.Info("stopped")
+}
+
+// Access is how a config reaches its fleet.
+func Access(f *config.Fleet) fleet.Access {
+	return fleet.Access{Brokers: f.Brokers, Username: f.Username, Login: f.Login, Fleet: f.Name}
 }
 
 func fleetOptions(cfg *config.Config, db *store.Store, log *slog.Logger) fleet.Options {
-	f := cfg.Fleet
-	return fleet.Options{Broker: f.Broker, Username: f.Username, Login: f.Login, Fleet: f.Name, Spec: cfg.Vehicle, Outbox: db, Log: log}
-}
-
-// openStore opens the map. A disk that fails must not keep a vehicle from driving, so the map
-// then lives in memory. A second daemon, or a map from a newer release, is a mistake to stop for.
-func openStore(dir string, faults *faults) (*store.Store, error) {
-	db, err := store.Open(dir)
-	if errors.Is(err, store.ErrFormat) {
-		return nil, Fatal(err)
-	}
-	if err == nil || errors.Is(err, store.ErrLocked) {
-		return db, err
-	}
-	faults.set(storeUnavailable, err)
-	return store.Volatile(), nil
-}
-
-const (
-	// flushEvery trades what a power cut loses against the wear on an SD card.
-	flushEvery = 30 * time.Second
-	// flushAt is how many bytes may wait for the disk in any case.
-	flushAt = store.MaxBuffered / 8
-)
-
-// keepFlushed writes the store's changes in batches, and once more when ctx ends.
-func keepFlushed(ctx context.Context, db *store.Store, faults *faults) {
-	check := time.NewTicker(time.Second)
-	defer check.Stop()
-	for last := time.Now(); ctx.Err() == nil; {
-		select {
-		case <-ctx.Done():
-		case <-check.C:
-			if time.Since(last) < flushEvery && db.Buffered() < flushAt {
-				continue
-			}
-		}
-		faults.set(storeWriteFailed, db.Flush())
-		last = time.Now()
-	}
+	return fleet.Options{Access: Access(cfg.Fleet), Spec: cfg.Vehicle, Store: db, Site: cfg.Site, Log: log}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"roadforce/config"
 	"roadforce/daemon/control"
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
@@ -22,15 +21,13 @@ const gatherFor = 500 * time.Millisecond
 // learner turns the loop's ticks into experiences, takes in the fleet's, and hands the loop
 // the map of the road ahead. It may be slow.
 type learner struct {
-	cfg     *config.Config
-	queues  *queues
-	db      *store.Store
-	peers   exchange
-	faults  *faults
+	*workshop
+	feed    *store.Feed
 	atlas   *atlas
 	lookout *lookout
 	pace    pace
 
+	rules    *store.Rules   // that the map shows
 	recorder *road.Recorder // nil before the first tick
 	slides   slideWatch
 	last     tick
@@ -43,13 +40,17 @@ type learner struct {
 	rested   time.Time         // when the learner has idled for as long as its last refit took
 }
 
-func newLearner(cfg *config.Config, route *geo.Path, q *queues, db *store.Store, peers exchange, faults *faults) *learner {
-	atlas := newAtlas(db, cfg.Map.Exclude, func(err error) { faults.set(storeCorrupt, err) })
+func newLearner(w *workshop, route *geo.Path) *learner {
+	atlas := newAtlas(w.db, func(err error) { w.faults.set(storeCorrupt, err) })
+	want := func(tiles []geo.Tile) {
+		w.board.wanted.Store(&tiles)
+		w.peers.Want(tiles)
+	}
 	return &learner{
-		cfg: cfg, queues: q, db: db, peers: peers, faults: faults, atlas: atlas,
-		lookout: newLookout(route, cfg.Map.Cell, atlas.tile, peers.Want),
+		workshop: w, feed: w.db.Watch(), rules: w.db.Rules(), atlas: atlas,
+		lookout: newLookout(route, w.cfg.Map.Cell, atlas.tile, want),
 		pace:    pace{moved: make(chan struct{}, 1)},
-		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: cfg.Vehicle.ID},
+		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: w.cfg.Vehicle.ID},
 	}
 }
 
@@ -65,8 +66,11 @@ func (l *learner) run() {
 				return
 			}
 			l.learn(&t)
-		case arrival := <-l.peers.Arrivals():
-			l.receive(arrival)
+		case h := <-l.peers.Hazards():
+			if h.From != l.slides.id || l.slides.ticks == 0 { // or it is an echo
+				l.heed(h)
+			}
+		case <-l.feed.Ready():
 		case <-l.peers.Changed():
 		case <-wake.C:
 		}
@@ -78,11 +82,12 @@ func (l *learner) run() {
 }
 
 func (l *learner) learn(t *tick) {
-	if t.First {
+	if t.First || l.recorder == nil {
 		l.endTrip()
 		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
 		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
-		l.recorder = road.NewRecorder(road.Trip{Name: name, Spec: l.cfg.Vehicle, Cell: l.cfg.Map.Cell})
+		spec := l.cfg.Vehicle
+		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site})
 	}
 	l.last = *t
 	l.handled++
@@ -103,8 +108,9 @@ func (l *learner) keep(experiences []*road.Experience, err error) {
 	for _, e := range experiences {
 		_, failed := l.db.Record(e)
 		err = errors.Join(err, failed)
-		l.changed(e.Tile())
-		l.peers.Wake()
+		l.board.recorded.Store(true)
+		l.gather()
+		l.show() // the next lap may need it at once
 		l.announce(l.slides.handOver())
 	}
 	if err != nil || len(experiences) > 0 {
@@ -120,57 +126,62 @@ func (l *learner) announce(h fleet.Hazard, news bool) {
 }
 
 func (l *learner) heed(h fleet.Hazard) {
-	if !slices.Contains(l.cfg.Map.Exclude, h.From) {
-		l.lookout.warn(h)
-	}
+	l.lookout.warn(l.lookout.heard.with(h), l.rules)
 }
 
-func (l *learner) receive(a fleet.Arrival) {
-	if l.pace.arrived.Add(1); a.Hazard != nil {
-		if a.Hazard.From != l.slides.id || l.slides.ticks == 0 { // or it is an echo
-			l.heed(*a.Hazard)
-		}
+// gather takes the store's news. A change of the rules shows in the map at once.
+func (l *learner) gather() {
+	tiles, amended := l.feed.Take()
+	if len(l.arrived) == 0 && len(tiles) > 0 {
+		l.gathered = time.Now()
+	}
+	for _, tile := range tiles {
+		l.arrived[tile] = true
+		l.pace.arrived.Add(1)
+	}
+	if !amended {
 		return
 	}
-	added, err := l.db.Receive(a.Experience, a.From)
-	if err != nil {
-		l.faults.set(experienceLost, err)
+	before := l.rules
+	l.rules = l.db.Rules()
+	forgotten := func(id string) bool { return l.rules.Generation(id) != before.Generation(id) }
+	if forgotten(l.cfg.Vehicle.ID) {
+		l.recorder, l.slides.slide = nil, nil // what they hold is from before the order
 	}
-	if added {
-		if len(l.arrived) == 0 {
-			l.gathered = time.Now()
-		}
-		l.arrived[a.Experience.Tile()] = true
-	}
+	l.atlas.clear()
+	l.lookout.outdate()
+	l.lookout.warn(slices.DeleteFunc(slices.Clone(l.lookout.heard), func(s road.Slide) bool { return forgotten(s.Vehicle) }), l.rules)
 }
 
-func (l *learner) changed(tile geo.Tile) {
-	l.atlas.changed(tile)
-	l.lookout.changed(tile)
+// show has the next fit take in the news.
+func (l *learner) show() {
+	for tile := range l.arrived {
+		l.atlas.changed(tile)
+		l.lookout.changed(tile)
+	}
+	clear(l.arrived)
 }
 
-// fetching tells whether more of what the broker holds is on its way.
+// fetching tells whether more of what the broker or a damaged file holds is on its way.
 func (l *learner) fetching() bool {
 	s := l.peers.Status()
-	return (!s.Synced && s.Err == nil) || len(l.peers.Arrivals()) > 0
+	return (!s.Synced && s.Err == nil) || len(l.peers.Hazards()) > 0 || !l.board.tidied.Load()
 }
 
 // look brings the loop's map up to date. Arrivals come in bursts, so it waits for the end of
 // one, and never spends more than half its time refitting for them.
 func (l *learner) look() {
-	began := time.Now()
-	news := len(l.arrived) > 0 && began.After(l.rested) && (!l.fetching() || began.Sub(l.gathered) > gatherFor)
+	began, fetching := time.Now(), l.fetching()
+	l.gather()
+	news := len(l.arrived) > 0 && began.After(l.rested) && (!fetching || began.Sub(l.gathered) > gatherFor)
 	if news {
-		for tile := range l.arrived {
-			l.changed(tile)
-		}
-		clear(l.arrived)
+		l.show()
 	}
 	l.offerMap()
 	if news {
 		l.rested = time.Now().Add(time.Since(began))
 	}
-	l.pace.report(l.handled, len(l.arrived) == 0 && !l.fetching())
+	l.pace.report(l.handled, len(l.arrived) == 0 && !fetching)
 }
 
 // offerMap hands the loop a profile if there is a new one. The fit works on what strangers sent,
@@ -187,7 +198,10 @@ func (l *learner) offerMap() {
 		}
 	}()
 	if profile := l.lookout.look(&l.last); profile != l.offered && profile != nil {
-		l.queues.offer(chart{profile, l.lookout.path})
+		c := chart{profile, l.lookout.path}
+		l.queues.offer(c)
+		l.board.chart.Store(&c)
+		l.board.warnings.Store(new(l.lookout.heeded))
 		l.offered = profile
 		l.faults.set(fitFailed, nil)
 		var liars error

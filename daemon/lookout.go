@@ -1,8 +1,10 @@
 package daemon
 
 import (
+	"slices"
+
 	"roadforce/daemon/control"
-	"roadforce/daemon/fleet"
+	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
@@ -29,9 +31,11 @@ type lookout struct {
 	survey *road.Survey // nil until there is a path
 	path   int          // its number: 0 for the route, and counting the guesses
 
-	warnings warnings
-	dated    bool // they have been checked against the vehicle's own date
-	warned   bool // the survey has them
+	// Of the hazards that were heard of, those of excluded vehicles are not heeded.
+	heard, heeded warnings
+	rules         *store.Rules
+	dated         bool // they have been checked against the vehicle's own date
+	warned        bool // the survey has them
 
 	centre    geo.Tile // of the tiles that are wanted
 	hasCentre bool
@@ -55,8 +59,16 @@ func (l *lookout) changed(tile geo.Tile) {
 	}
 }
 
-func (l *lookout) warn(h fleet.Hazard) {
-	l.warnings, l.dated, l.warned = l.warnings.with(h), false, false
+// outdate notes that any tile may have changed.
+func (l *lookout) outdate() {
+	l.guessedAt = geo.Point{}
+	if l.survey != nil {
+		l.survey.Outdate()
+	}
+}
+
+func (l *lookout) warn(heard warnings, rules *store.Rules) {
+	l.heard, l.rules, l.dated, l.warned = heard, rules, false, false
 }
 
 // look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
@@ -72,10 +84,11 @@ func (l *lookout) look(t *tick) *road.Profile {
 		return nil
 	}
 	if epoch := t.Reading.Epoch; epoch.Known && !l.dated {
-		l.warnings, l.dated, l.warned = l.warnings.dated(t.Reading.Time+epoch.V), true, false
+		l.heard, l.dated, l.warned = l.heard.dated(t.Reading.Time+epoch.V), true, false
 	}
 	if !l.warned {
-		l.survey.Warn(l.warnings)
+		l.heeded = slices.DeleteFunc(slices.Clone(l.heard), func(s road.Slide) bool { return l.rules.Excludes(s.Vehicle) })
+		l.survey.Warn(l.heeded)
 		l.warned = true
 	}
 	along := 0.0

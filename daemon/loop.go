@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"cmp"
 	"math"
+	"time"
 
 	"roadforce/actuators"
 	"roadforce/config"
@@ -27,6 +29,7 @@ type loop struct {
 	chart      chart
 	last       tick
 	reported   float64
+	targeted   float64 // when the vehicle's own software last gave a target
 }
 
 func newLoop(cfg *config.Config, route *geo.Route, q *queues) *loop {
@@ -43,6 +46,7 @@ func newLoop(cfg *config.Config, route *geo.Route, q *queues) *loop {
 // begin starts a trip: disarmed, and assuming nothing of the vehicle but its spec.
 func (l *loop) begin() {
 	l.controller, l.guard, l.last.First = control.New(l.settings), actuators.NewGuard(l.limits), true
+	l.targeted = math.Inf(-1)
 	if l.chart.profile != nil {
 		l.controller.UseMap(l.chart.profile)
 	}
@@ -56,6 +60,7 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 	default:
 	}
 
+	fault = cmp.Or(fault, l.obey(&r))
 	t, before := &l.last, l.last.Guard
 	phase, followed := t.Status.Phase, before == actuators.Armed && t.Status.Reason != control.NoTarget
 	engaged := l.guard.Engage(l.since(r.Time), l.controls(&r), fault)
@@ -73,9 +78,29 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 	t.First = false
 	since := r.Time - l.reported
 	if due := since < 0 || since > reportEvery-1e-3 || t.Guard != before || t.Status.Phase != phase; due && l.report(*t) {
-		l.reported = r.Time
+		l.reported, t.Timing = r.Time, timing{Missed: t.Timing.Missed}
 	}
 	return t.Command
+}
+
+// obey adds an operator's orders to a reading. A target from the vehicle's own software comes first.
+func (l *loop) obey(r *sensors.Reading) actuators.Cause {
+	if r.TargetSpeed.Known {
+		l.targeted = r.Time
+	}
+	for range len(l.orders) {
+		if o := <-l.orders; time.Now().UnixMilli() <= o.Expires {
+			if r.Go = r.Go || o.Go; o.Target.Known && math.Abs(r.Time-l.targeted) > control.TargetLife {
+				r.TargetSpeed = o.Target
+			}
+		}
+	}
+	select {
+	case <-l.stops:
+		return actuators.Commanded
+	default:
+		return actuators.NoCause
+	}
 }
 
 // since returns the length of the tick that ends at a time. A rig's clock may do anything.

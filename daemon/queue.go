@@ -6,6 +6,7 @@ import (
 	"roadforce/config"
 	"roadforce/daemon/record"
 	"roadforce/mechanisms/road"
+	"roadforce/sensors"
 )
 
 // backlog is how many seconds of ticks may wait for a reader that is busy.
@@ -18,6 +19,30 @@ type tick struct {
 	Path int
 	// First marks a tick that does not follow on from the last one in the queue.
 	First bool
+	// Timing is of the ticks since the last report.
+	Timing timing
+}
+
+// timing sums up some ticks, in seconds.
+type timing struct {
+	Ticks, Missed               uint64 // the second since the start
+	Late, Latest, Took, Longest float64
+}
+
+func (t *timing) add(late, took float64, missed uint64) {
+	t.merge(timing{1, missed, late, late, took, took})
+}
+
+func (t *timing) merge(u timing) {
+	*t = timing{t.Ticks + u.Ticks, max(t.Missed, u.Missed), t.Late + u.Late, max(t.Latest, u.Latest), t.Took + u.Took, max(t.Longest, u.Longest)}
+}
+
+// order is an operator's word to the loop.
+type order struct {
+	Stop, Go bool
+	Target   sensors.Value
+	// Expires is in Unix milliseconds, by this computer's clock. A stop never does.
+	Expires int64
 }
 
 // chart is the map of the road ahead. Its path has the number 0 if it is the route's.
@@ -32,10 +57,12 @@ type queues struct {
 	recording queue
 	reports   chan tick  // a few a second, for the reporter
 	charts    chan chart // the newest
+	// A stop has its own, so that it always fits.
+	stops, orders chan order
 }
 
 func newQueues(cfg *config.Config, recorded bool) *queues {
-	q := &queues{reports: make(chan tick, 16), charts: make(chan chart, 1)}
+	q := &queues{reports: make(chan tick, 16), charts: make(chan chart, 1), stops: make(chan order, 1), orders: make(chan order, 8)}
 	if q.learning.ticks = make(chan tick, int(backlog*min(cfg.Control.Rate, 200))); recorded {
 		q.recording.ticks = make(chan tick, cap(q.learning.ticks))
 	}
@@ -66,6 +93,20 @@ func (q *queues) offer(c chart) {
 	default:
 	}
 	q.charts <- c
+}
+
+// instruct passes an order on, and tells whether the loop will have it.
+func (q *queues) instruct(o order) bool {
+	to := q.orders
+	if o.Stop {
+		to = q.stops
+	}
+	select {
+	case to <- o:
+		return true
+	default:
+		return o.Stop
+	}
 }
 
 // close tells those who read the ticks that there will be no more.

@@ -9,6 +9,7 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon/hardware"
+	"roadforce/sensors"
 )
 
 // onBoard runs the loop in real time, on the vehicle's own hardware.
@@ -39,7 +40,9 @@ func (r *run) onBoard(ctx context.Context) error {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		for loop.begin(); ctx.Err() == nil; {
-			vehicle.Write(loop.step(vehicle.Read(beat.Wait())))
+			began := beat.Wait()
+			vehicle.Write(loop.step(vehicle.Read(began)))
+			loop.last.Timing.add(began-beat.Due(), sensors.Now()-began, beat.Missed.Load())
 		}
 	})
 	running.Wait()

@@ -14,7 +14,7 @@ import (
 )
 
 // The two processes are one binary, and speak gob over a pair of pipes. The loop's says hello, and
-// the keeper's answers whether it can start. Then notes go one way and charts the other.
+// the keeper's answers whether it can start. Then notes go one way and advice the other.
 type (
 	hello struct {
 		ConfigPath string
@@ -32,6 +32,11 @@ type (
 		Tick, Report *tick
 		Farewell     bool
 		Faults       []activeFault
+	}
+	// advice holds one of its fields.
+	advice struct {
+		Chart *plainChart
+		Order *order
 	}
 	plainChart struct {
 		Path    int
@@ -64,7 +69,7 @@ type process struct {
 	cmd    *exec.Cmd
 	input  io.Closer
 	notes  *gob.Encoder
-	charts *gob.Decoder
+	advice *gob.Decoder
 }
 
 func startRelay(ctx context.Context, run *run) (*relay, error) {
@@ -123,7 +128,7 @@ func (r *relay) start() (*process, error) {
 	p := &process{cmd, in, gob.NewEncoder(in), gob.NewDecoder(out)}
 	var a answer
 	if err = p.notes.Encode(r.hello); err == nil {
-		err = p.charts.Decode(&a)
+		err = p.advice.Decode(&a)
 	}
 	if err == nil && a.Refusal == "" {
 		return p, nil
@@ -166,7 +171,7 @@ func (r *relay) serve(p *process) error {
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		r.receive(p.charts)
+		r.receive(p.advice)
 	}()
 	err := r.send(p.notes)
 	p.input.Close()
@@ -207,10 +212,15 @@ func (r *relay) send(notes *gob.Encoder) (err error) {
 }
 
 // receive keeps one Path for as long as the keeper does, since a new one has the vehicle found anew.
-func (r *relay) receive(charts *gob.Decoder) {
+func (r *relay) receive(from *gob.Decoder) {
 	for number, path := 0, r.route; ; {
-		var c plainChart
-		err := charts.Decode(&c)
+		var a advice
+		err := from.Decode(&a)
+		if err == nil && a.Order != nil {
+			r.queues.instruct(*a.Order)
+			continue
+		}
+		c := a.Chart
 		if err == nil && c.Path != number {
 			number = c.Path
 			path, _, err = geo.NewPath(c.Points, false)

@@ -51,7 +51,7 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 	}
 	// A trip is named by its content, so that the same log is always the same trip.
 	identity := log.Identity()
-	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell}
+	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell, Site: cfg.Site}
 	return &Replay{log: log, trip: trip, accuracy: accuracy, notes: notes}, nil
 }
 
@@ -68,7 +68,11 @@ type Lesson struct {
 
 // Learn adds the log's experiences to a map. Learning the same log again changes nothing.
 func (r *Replay) Learn(ctx context.Context, db *store.Store) (lesson Lesson, err error) {
-	way, err := json.Marshal([]any{r.log.Digest(), r.trip.Spec, r.trip.Cell, r.accuracy})
+	settings := []any{r.log.Digest(), r.trip.Spec, r.trip.Cell, r.accuracy}
+	if r.trip.Generation = db.Rules().Generation(r.trip.Spec.ID); r.trip.Generation > 0 || r.trip.Site != nil {
+		settings = append(settings, r.trip.Generation, r.trip.Site.Corners())
+	}
+	way, err := json.Marshal(settings)
 	if err != nil {
 		return lesson, err
 	}

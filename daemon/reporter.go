@@ -5,44 +5,51 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"roadforce/actuators"
-	"roadforce/config"
 	"roadforce/daemon/control"
 	"roadforce/daemon/record"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/vehicle"
 )
 
-// healthEvery is how often faults are looked for while no tick comes.
-const healthEvery = 250 * time.Millisecond
+const (
+	// healthEvery is how often faults are looked for while no tick comes.
+	healthEvery = 250 * time.Millisecond
+	// figuresEvery is how often the health is published when only its figures have changed.
+	figuresEvery = 10 * time.Second
+	// dynamicsEvery is in seconds of the vehicle's clock.
+	dynamicsEvery = 0.5
+)
 
-// reporter publishes the vehicle's state and health. It has a goroutine of its own, so that
-// what an operator sees does not wait for a fit.
+// reporter publishes the vehicle's state, dynamics and health. It has a goroutine of its own and never
+// reads the store, so that what an operator sees waits neither for a fit nor for the disk.
 type reporter struct {
-	cfg    *config.Config
-	queues *queues
-	peers  exchange
-	faults *faults
-	dir    string // for a copy of the health, unless it is empty
+	*workshop
 
 	last                tick
-	health              []byte
+	timing              timing // since the health's figures were last published
+	described           float64
+	news                []byte // the last health, without its figures
+	figured             time.Time
 	dropped, unrecorded tally
 }
 
-func newReporter(cfg *config.Config, q *queues, peers exchange, faults *faults, dir string) *reporter {
-	return &reporter{cfg: cfg, queues: q, peers: peers, faults: faults, dir: dir, last: tick{Tick: record.Tick{Guard: actuators.Disarmed}}}
+func newReporter(w *workshop) *reporter {
+	return &reporter{workshop: w, last: tick{Tick: record.Tick{Guard: actuators.Disarmed, Status: control.Status{Calibration: vehicle.Nominal()}}}}
 }
 
 // run returns once the queues are closed.
 func (r *reporter) run() {
 	check := time.NewTicker(healthEvery)
 	defer check.Stop()
-	r.publishHealth()
-	defer r.publishHealth()
+	r.publishHealth(false)
+	defer r.publishHealth(true)
 	for {
 		select {
 		case t, open := <-r.queues.reports:
@@ -52,36 +59,78 @@ func (r *reporter) run() {
 			news := t.Guard != r.last.Guard || t.Reading.Armed != r.last.Reading.Armed || t.Status.Reason != r.last.Status.Reason ||
 				t.Status.WheelDoubted != r.last.Status.WheelDoubted || t.Status.DriveCut != r.last.Status.DriveCut
 			r.last = t
-			if payload, err := json.Marshal(newStateMessage(&t)); err == nil {
-				r.peers.State(payload)
+			r.timing.merge(t.Timing)
+			r.board.report.Store(&t)
+			if r.cfg.Fleet != nil && r.onSite() {
+				r.publishSample(&t)
 			}
 			if news {
-				r.publishHealth()
+				r.publishHealth(false)
 			}
 		case <-check.C:
-			r.publishHealth()
+			r.publishHealth(false)
 		}
 	}
 }
 
-func (r *reporter) publishHealth() {
+// onSite tells whether the vehicle is known to be where it may tell of itself. Its speed alone would give a journey away.
+func (r *reporter) onSite() bool {
+	return r.cfg.Site == nil || r.last.Status.HasPose && r.cfg.Site.Contains(r.last.Status.Pose.At)
+}
+
+func (r *reporter) publishSample(t *tick) {
+	state := newStateMessage(t)
+	if payload, err := json.Marshal(state); err == nil {
+		r.peers.State(payload)
+	}
+	if math.Abs(state.Time-r.described) < dynamicsEvery-1e-3 {
+		return
+	}
+	r.described = state.Time
+	dynamics := newDynamicsMessage(r.cfg, t, r.ahead())
+	dynamics.Time, dynamics.Context = state.Time, r.peers.Context(state.Time)
+	if payload, err := json.Marshal(dynamics); err == nil {
+		r.peers.Dynamics(payload)
+	}
+}
+
+// ahead returns the map along the path that the vehicle is on, or nil.
+func (r *reporter) ahead() *road.Profile {
+	if c := latest(&r.board.chart); r.last.Status.Located && c.path == r.last.Path {
+		return c.profile
+	}
+	return nil
+}
+
+func (r *reporter) publishHealth(final bool) {
 	r.diagnose()
-	health, err := json.Marshal(healthMessage{Mode: r.cfg.Control.Mode, Guard: r.last.Guard, Faults: r.faults.list()})
-	if err == nil && !bytes.Equal(health, r.health) {
-		r.health = health
+	h := r.health()
+	news, _ := json.Marshal(h) // it holds no number yet that could fail
+	due := time.Since(r.figured) >= figuresEvery
+	if bytes.Equal(news, r.news) && !due && !final {
+		return
+	}
+	r.news = news
+	r.addFigures(&h)
+	if due {
+		r.figured, r.timing = time.Now(), timing{Missed: r.timing.Missed}
+	}
+	health, err := json.Marshal(h)
+	if err == nil {
 		r.peers.Health(health)
-		if err := r.leave(health); err != nil {
-			r.faults.log.Warn("cannot write the health file", "error", err)
-		}
+		err = r.leave(health)
+	}
+	if err != nil {
+		r.faults.log.Warn("cannot write the health file", "error", err)
 	}
 }
 
 // leave puts the health where it can be read with no broker.
 func (r *reporter) leave(health []byte) error {
-	if r.dir == "" {
+	if r.about.Dir == "" {
 		return nil
 	}
-	path := filepath.Join(r.dir, healthFile)
+	path := filepath.Join(r.about.Dir, healthFile)
 	if err := os.WriteFile(path+".new", append(health, '\n'), 0o640); err != nil {
 		return err
 	}
@@ -116,7 +165,10 @@ func (r *reporter) diagnose() {
 		unmodelled = r.cfg.ThrottleModel()
 	}
 	r.faults.set(noEngine, unmodelled)
-	r.faults.set(brokerDown, r.peers.Status().Err)
+	link := r.peers.Status()
+	r.faults.set(brokerDown, link.Err)
+	when(duplicateID, link.Twin, "another daemon on the broker has this vehicle's id")
+	when(forgetIncomplete, link.Strays != "", link.Strays+": forgotten, but experiences are left on the broker or the order has not reached this vehicle")
 
 	r.faults.set(learnerBehind, r.dropped.rising(&r.queues.learning.dropped, "ticks were not learnt from"))
 	r.faults.set(recordBehind, r.unrecorded.rising(&r.queues.recording.dropped, "ticks were not recorded"))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"roadforce/actuators"
+	"roadforce/sensors"
 	"roadforce/sensors/riglink"
 )
 
@@ -73,7 +74,9 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 				faults.set(badFrame, nil)
 			}
 			l.pulse.waiting.Store(false)
+			began := sensors.Now()
 			command = l.step(r, actuators.NoCause)
+			l.last.Timing.add(0, sensors.Now()-began, 0)
 			l.pulse.waiting.Store(true)
 			p.await(ctx, l, !r.Armed)
 		}

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"roadforce/config"
+	"roadforce/daemon"
+	"roadforce/daemon/fleet"
+	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors"
 	"roadforce/sensors/logs"
 )
@@ -20,6 +24,48 @@ func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 			return nil, errors.New("--config FILE is required")
 		}
 		return config.Load(*path)
+	}
+}
+
+// fleetFlags adds the flags that say how to reach a fleet, and returns the function that reads them.
+// With no config and no --fleet, the fleet's name is empty.
+func fleetFlags(cmd *cobra.Command) func() (fleet.Access, error) {
+	flags := cmd.Flags()
+	path := flags.StringP("config", "c", "", "a TOML `file` with the broker and the login; it need have only [fleet]")
+	broker := flags.String("broker", "tcp://127.0.0.1:1883", "the broker's `address`, if it needs no login")
+	name := flags.String("fleet", "", "the fleet's `name`")
+	_ = cmd.MarkFlagFilename("config", "toml")
+	cmd.MarkFlagsMutuallyExclusive("config", "broker")
+	return func() (fleet.Access, error) {
+		f, err := &config.Fleet{Brokers: make([]string, 1)}, error(nil)
+		if *path != "" {
+			f, err = config.LoadFleet(*path)
+		} else {
+			f.Brokers[0], err = config.ParseBroker(*broker, false)
+		}
+		if err != nil {
+			return fleet.Access{}, err
+		}
+		if f.Name = cmp.Or(*name, f.Name); flags.Changed("fleet") && !vehicle.ValidName(*name) {
+			return fleet.Access{}, fmt.Errorf("--fleet %.80q is not 1 to 64 letters, digits, _ and -", *name)
+		}
+		return daemon.Access(f), nil
+	}
+}
+
+// vehicleFlags is fleetFlags for a command that is about one vehicle of one fleet.
+func vehicleFlags(cmd *cobra.Command) func(id string) (fleet.Access, error) {
+	reach := fleetFlags(cmd)
+	return func(id string) (fleet.Access, error) {
+		access, err := reach()
+		switch {
+		case err != nil:
+		case access.Fleet == "":
+			err = errors.New("--config FILE or --fleet NAME is required")
+		case !vehicle.ValidName(id):
+			err = fmt.Errorf("%.80q is not a vehicle's id", id)
+		}
+		return access, err
 	}
 }
 

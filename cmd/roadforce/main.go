@@ -62,7 +62,8 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(b), newKeeper(), newManual(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute())
+	root.AddCommand(newRun(b), newKeeper(), newManual(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute(),
+		newStatus(), newCommand(), newForget(), newBroker())
 	return root
 }
 

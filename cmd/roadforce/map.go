@@ -17,12 +17,22 @@ import (
 func newMap() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "map",
-		Short: "Look at the stored map",
+		Short: "Look at the stored map, back it up and restore it",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newMapProfile())
+	cmd.AddCommand(newMapProfile(), newMapExport(), newMapBackup(), newMapRestore())
 	return cmd
+}
+
+// readMap takes a map that is not there yet for an empty one.
+func readMap(cmd *cobra.Command, cfg *config.Config) (*store.Store, error) {
+	db, err := store.OpenReadOnly(cfg.Map.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		cmd.PrintErrf("there is no map in %s yet\n", cfg.Map.Dir)
+		return store.Volatile(), nil
+	}
+	return db, err
 }
 
 func newMapProfile() *cobra.Command {
@@ -44,11 +54,7 @@ road adds to forward acceleration, so it is negative uphill. Unknown values are 
 		if err != nil {
 			return err
 		}
-		db, err := store.OpenReadOnly(cfg.Map.Dir)
-		if errors.Is(err, fs.ErrNotExist) {
-			cmd.PrintErrf("there is no map in %s yet\n", cfg.Map.Dir)
-			db, err = store.Volatile(), nil
-		}
+		db, err := readMap(cmd, cfg)
 		if err != nil {
 			return err
 		}
@@ -74,7 +80,7 @@ func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.
 		}
 		at, c, grip := path.At(along).LatLon(), profile.At(along), profile.Grip(along)
 		road, slid, least := ",", "", ""
-		if grip.Slid > 0 && !grip.Beside && !grip.Faded {
+		if grip.Measured() > 0 {
 			slid = fmt.Sprintf("%.3f", grip.Slid)
 		}
 		if bounds && grip.AtLeast > 0 {

@@ -37,7 +37,8 @@ func TestRunStoresAndPublishesOnSIGTERM(t *testing.T) {
 	if _, err := (sim.Errand{Scene: scene, Trip: sim.NewTrip(m, scene.Course, sim.Usual(), sim.Epoch, 1)}).Run(t.Context(), bench); err != nil {
 		t.Fatal(err)
 	}
-	s.refused("another process is using the map", "map", "profile", "--config", sim.ConfigFile, sim.RouteFile)
+	s.write("log.csv", sim.LogCSV(sim.Scout{Scene: scene, Machine: m}.Readings()))
+	s.refused("another process is using the map", "replay", "--config", sim.ConfigFile, "log.csv")
 
 	if err := daemon.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)

@@ -192,6 +192,7 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	c.target.step(r.Time, r.TargetSpeed)
 
 	s.Speed, s.Along, s.Road, s.Trust, s.Calibration = e.x[speed], e.x[along], e.last, e.x[trust], e.calibration()
+	s.Lag, s.Delay = e.x[lag], e.x[delay]
 	if s.Located = c.locator.located; s.Located {
 		s.Distance = c.locator.path.Wrap(s.Along)
 	}

@@ -77,4 +77,5 @@ type Status struct {
 	Road        road.Cell // the map, here
 	Trust       float64   // the share of the map that the vehicle feels: about 1, or 0 if it is wrong
 	Calibration vehicle.Calibration
+	Lag, Delay  float64 // of the actuator, as estimated, in seconds
 }

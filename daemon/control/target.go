@@ -7,8 +7,8 @@ import (
 	"roadforce/sensors"
 )
 
-// targetLife is how long a live target holds without being repeated, in seconds.
-const targetLife = 1.0
+// TargetLife is how long a live target holds without being repeated, in seconds.
+const TargetLife = 1.0
 
 // target follows a live target speed.
 type target struct {
@@ -19,7 +19,7 @@ type target struct {
 }
 
 func newTarget(rate float64) target {
-	return target{history: series.NewTrace(remembered(targetLife, rate))}
+	return target{history: series.NewTrace(remembered(TargetLife, rate))}
 }
 
 func (t *target) step(now float64, asked sensors.Value) {
@@ -32,7 +32,7 @@ func (t *target) step(now float64, asked sensors.Value) {
 		t.history.Push(now, max(asked.V, 0))
 		return
 	}
-	t.live = t.live && now-t.heard <= targetLife
+	t.live = t.live && now-t.heard <= TargetLife
 }
 
 // aim returns the target some seconds ahead. A ramp is taken to go on, so the vehicle does

@@ -1,32 +1,64 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
-	"fmt"
+	"sync/atomic"
 	"time"
 )
-
-// MQTT does not tell a client when it has all of the retained messages. So the receiver
-// sends messages to itself, on its sync topic, and learns it from when they come back.
 
 // echoInterval is the longest wait for an echo before asking again.
 const echoInterval = time.Second
 
-// echo is a message that the receiver expects back.
+// mirror tells a client when it has all of the retained messages, which MQTT does not. It sends
+// messages to itself, and learns it from when they come back.
+type mirror struct {
+	topic string
+	// instance names the process, so that two with one id notice each other.
+	instance string
+
+	awaited  atomic.Pointer[echo]
+	heard    atomic.Uint32 // counts other messages, as each is handled
+	waiting  atomic.Int32  // those that have come, and have yet to be
+	answered atomic.Bool   // any echo has come
+	doubted  atomic.Bool   // the broker took some, and returned none
+}
+
+// syncMessage is the payload of the sync topic.
+type syncMessage struct {
+	Nonce    string `json:"nonce"`
+	Instance string `json:"instance,omitempty"`
+}
+
+// echo is a message that is expected back.
 type echo struct {
 	payload  []byte
 	retained bool
 	heard    signal
 }
 
-func (r *receiver) expect(retained bool) *echo {
-	e := &echo{payload: []byte(`{"nonce":"` + rand.Text() + `"}`), retained: retained, heard: newSignal()}
-	r.awaited.Store(e)
+func (m *mirror) message() []byte { return encode(syncMessage{rand.Text(), m.instance}) }
+
+func (m *mirror) expect(retained bool) *echo {
+	e := &echo{payload: m.message(), retained: retained, heard: newSignal()}
+	m.awaited.Store(e)
 	return e
 }
 
-func (r *receiver) await(c *client, e *echo, limit time.Duration) (heard bool, err error) {
+// hear takes a message on the mirror's topic, once all before it have been handled.
+func (m *mirror) hear(payload []byte, retained bool) {
+	if e := m.awaited.Load(); e != nil && bytes.Equal(e.payload, payload) {
+		if m.answered.Store(true); e.retained == retained {
+			e.heard.raise()
+		}
+	}
+}
+
+// deaf tells whether the broker's access rules seem to deny the topic.
+func (m *mirror) deaf() bool { return m.doubted.Load() && !m.answered.Load() }
+
+func (e *echo) await(c *client, limit time.Duration) (heard bool, err error) {
 	select {
 	case <-e.heard:
 		return true, nil
@@ -34,49 +66,79 @@ func (r *receiver) await(c *client, e *echo, limit time.Duration) (heard bool, e
 		return false, nil
 	case <-c.alive.Done():
 		return false, context.Cause(c.alive)
-	case <-r.ctx.Done():
-		return false, r.ctx.Err()
 	}
 }
 
 // settle returns once the broker can hand out all that it has retained so far, and leaves
-// the sync topic subscribed to. NATS indexes retained messages in the background, after
+// the topic subscribed to. NATS indexes retained messages in the background, after
 // acknowledging them and again after a restart, and a subscription misses those that it
 // has not reached. It goes in order, so it has reached them all once it hands out a new one.
 //
 // If that never comes it gives up after two seconds, and the barrier finds any fault.
-func (r *receiver) settle(c *client) error {
-	topic, e := r.link.topics.sync, r.expect(true)
-	if _, err := c.retain(message{topic, e.payload}); err != nil {
+func (m *mirror) settle(c *client) error {
+	if m.deaf() {
+		return nil
+	}
+	e := m.expect(true)
+	if err := c.retain(message{m.topic, e.payload}); err != nil {
 		return err
 	}
 	for limit := echoInterval / 512; limit <= echoInterval; limit *= 2 {
-		if granted, err := c.subscribe(topic); err != nil || !granted[topic] {
+		if granted, err := c.subscribe(m.topic); err != nil || !granted {
 			return err
 		}
-		if heard, err := r.await(c, e, limit); err != nil || heard {
+		if heard, err := e.await(c, limit); err != nil || heard {
 			return err
 		}
 	}
 	return nil
 }
 
-// barrier returns once all that the broker has queued for this client has been handled.
-// It repeats its message, which a full queue drops like any other.
-func (r *receiver) barrier(c *client) error {
-	topic, e := r.link.topics.sync, r.expect(false)
-	for silent := 0; ; {
-		before := r.heard.Load()
-		if err := c.tell(topic, e.payload); err != nil {
+// barrier returns once all that the broker has queued for this client has been handled. It repeats its
+// message, which a full queue drops like any other. If the mirror is deaf, it only waits for a lull.
+func (m *mirror) barrier(c *client) error {
+	const lull = 50 * time.Millisecond
+	e := m.expect(false)
+	for tries, silent := 0, 0; ; tries++ {
+		before, limit := m.heard.Load(), min(echoInterval, 2*lull<<min(tries, 8))
+		if m.deaf() {
+			limit = lull
+		}
+		// An acknowledgement shows that silence is not the network's.
+		if err := c.tell(message{m.topic, e.payload}, tries > 0); err != nil {
 			return err
 		}
-		if heard, err := r.await(c, e, echoInterval); err != nil || heard {
+		if heard, err := e.await(c, limit); err != nil || heard {
 			return err
 		}
-		if r.heard.Load() != before || len(r.link.arrivals) == arrivalQueue {
+		if m.heard.Load() != before || m.waiting.Load() > 0 {
 			silent = 0 // it is behind other messages
-		} else if silent++; silent == 2 {
-			r.link.setDenied(fmt.Errorf("the broker does not echo %s, which the vehicle must be allowed to write and read", topic))
+		} else if silent++; silent == 4 {
+			m.doubted.Store(true)
+		}
+		if silent > 0 && m.deaf() {
+			return nil
 		}
 	}
+}
+
+// brokerQueue is how many messages Mosquitto queues for a client by default. It drops the rest without a word.
+const brokerQueue = 1000
+
+// fetch subscribes, and waits for the retained messages. They were crowded if so many came that the
+// broker may have dropped others.
+func (m *mirror) fetch(c *client, filters ...string) (granted, crowded bool, err error) {
+	before := m.heard.Load()
+	if granted, err = c.subscribe(filters...); err == nil {
+		err = m.barrier(c)
+	}
+	return granted, m.heard.Load()-before >= brokerQueue, err
+}
+
+// peek is fetch for filters that are not to stay.
+func (m *mirror) peek(c *client, filters ...string) error {
+	if _, _, err := m.fetch(c, filters...); err != nil {
+		return err
+	}
+	return c.unsubscribe(filters...)
 }

@@ -3,9 +3,13 @@ package fleet
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"hash/crc32"
+	"maps"
 	"net"
 	"net/url"
+	"slices"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
@@ -19,6 +23,9 @@ const (
 	// A broker that has been silent for keepAlive is pinged, and has pingTimeout to answer.
 	keepAlive   = 10 * time.Second
 	pingTimeout = 5 * time.Second
+	// answerTimeout ends a connection on which pings are answered and a request is not, as happens when a
+	// cluster loses the node that had the request.
+	answerTimeout = 15 * time.Second
 	// hangUpTime is how long the broker has to close the connection after DISCONNECT.
 	hangUpTime = 200 * time.Millisecond
 )
@@ -34,8 +41,26 @@ type client struct {
 	end   context.CancelCauseFunc
 }
 
+// Access says how to reach a fleet.
+type Access struct {
+	// Brokers are the addresses of one broker or cluster, in the form tcp://host:port or tls://host:port.
+	Brokers  []string
+	Username string
+	// Login, if there is one, is asked before each connection, so a secret can be replaced.
+	Login func() (password string, secure *tls.Config, err error)
+	// Fleet must pass vehicle.ValidName.
+	Fleet string
+}
+
+// order returns the brokers in the order in which a client tries them. Its name decides the first,
+// which spreads a fleet over a cluster.
+func (a Access) order(name string) []string {
+	first := int(crc32.ChecksumIEEE([]byte(name)) % uint32(len(a.Brokers)))
+	return slices.Concat(a.Brokers[first:], a.Brokers[:first])
+}
+
 // connect makes one attempt. The connection lasts until it fails, ctx ends or it is closed.
-func connect(ctx context.Context, o Options, options *mqtt.ClientOptions) (*client, error) {
+func connect(ctx context.Context, o Access, broker string, options *mqtt.ClientOptions) (*client, error) {
 	var secure *tls.Config
 	if o.Login != nil {
 		var err error
@@ -45,7 +70,7 @@ func connect(ctx context.Context, o Options, options *mqtt.ClientOptions) (*clie
 	}
 	c := &client{}
 	c.alive, c.end = context.WithCancelCause(ctx)
-	c.paho = mqtt.NewClient(options.AddBroker(o.Broker).SetUsername(o.Username).
+	c.paho = mqtt.NewClient(options.AddBroker(broker).SetUsername(o.Username).
 		SetProtocolVersion(4). // 3.1.1; left unset, paho tries again with 3.1 after any failure
 		SetAutoReconnect(false).
 		SetConnectTimeout(connectTimeout).
@@ -105,6 +130,9 @@ func (c *client) wait(token mqtt.Token) error {
 	select {
 	case <-token.Done():
 		return token.Error()
+	case <-time.After(answerTimeout):
+		c.end(errors.New("the broker has stopped answering"))
+		return context.Cause(c.alive)
 	case <-c.alive.Done():
 		return context.Cause(c.alive)
 	}
@@ -118,56 +146,55 @@ func (c *client) do(request func() mqtt.Token) (mqtt.Token, error) {
 	return token, c.wait(token)
 }
 
-// message is something to retain.
+// message is something to publish. If it is retained, no payload clears its topic.
 type message struct {
 	topic   string
 	payload []byte
 }
 
-// retain publishes at QoS 1, without waiting between messages, and returns how many of
-// them, from the first, the broker has acknowledged.
-func (c *client) retain(messages ...message) (acknowledged int, err error) {
+// retain publishes at QoS 1, without waiting between messages, and returns once the broker has acknowledged them.
+func (c *client) retain(messages ...message) (err error) {
 	tokens := make([]mqtt.Token, len(messages))
 	for i, m := range messages {
 		if tokens[i], err = c.start(func() mqtt.Token { return c.paho.Publish(m.topic, 1, true, m.payload) }); err != nil {
-			return 0, fmt.Errorf("publish: %w", err)
+			return fmt.Errorf("publish: %w", err)
 		}
 	}
-	for i, token := range tokens {
+	for _, token := range tokens {
 		if err := c.wait(token); err != nil {
-			return i, fmt.Errorf("publish: %w", err)
+			return fmt.Errorf("publish: %w", err)
 		}
 	}
-	return len(tokens), nil
+	return nil
 }
 
-// tell publishes at QoS 0, not retained.
-func (c *client) tell(topic string, payload []byte) error {
-	if _, err := c.do(func() mqtt.Token { return c.paho.Publish(topic, 0, false, payload) }); err != nil {
+// tell publishes a message that is not retained.
+func (c *client) tell(m message, acknowledged bool) error {
+	qos := map[bool]byte{true: 1}[acknowledged]
+	if _, err := c.do(func() mqtt.Token { return c.paho.Publish(m.topic, qos, false, m.payload) }); err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
 	return nil
 }
 
-// subscribe returns whether the broker granted each filter.
+// subscribe returns whether the broker granted every filter.
 //
 // It asks for QoS 0. A clean session loses its unacknowledged messages with the connection
 // anyway, so QoS 1 would add only acknowledgements and, on NATS, a consumer for each filter.
-func (c *client) subscribe(filters ...string) (granted map[string]bool, err error) {
+func (c *client) subscribe(filters ...string) (granted bool, err error) {
+	if len(filters) == 0 {
+		return true, nil
+	}
 	request := map[string]byte{}
 	for _, filter := range filters {
 		request[filter] = 0
 	}
 	token, err := c.do(func() mqtt.Token { return c.paho.SubscribeMultiple(request, nil) })
 	if err != nil {
-		return nil, fmt.Errorf("subscribe: %w", err)
+		return false, fmt.Errorf("subscribe: %w", err)
 	}
 	const failure = 0x80
-	granted = map[string]bool{}
-	for filter, code := range token.(*mqtt.SubscribeToken).Result() {
-		granted[filter] = code != failure
-	}
-	return granted, nil
+	return !slices.Contains(slices.Collect(maps.Values(token.(*mqtt.SubscribeToken).Result())), failure), nil
 }
 
 func (c *client) unsubscribe(filters ...string) error {

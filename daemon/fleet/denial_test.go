@@ -35,7 +35,11 @@ func strictBroker(t *testing.T, denied string) (url string) {
 			switch p := request.(type) {
 			case *packets.PublishPacket:
 				if p.Retain {
-					p.Qos, kept[p.TopicName] = 0, p
+					echo := *p
+					p.Qos, echo.Qos, echo.Retain, kept[p.TopicName] = 0, 0, false, p
+					if !strings.Contains(p.TopicName, denied) {
+						_ = echo.Write(conn)
+					}
 				}
 			case *packets.SubscribePacket:
 				if m := kept[p.Topics[0]]; m != nil && !strings.Contains(m.TopicName, denied) {
@@ -80,7 +84,7 @@ func TestDenialsAreFaults(t *testing.T) {
 			cart := newMember(t, strictBroker(t, denied), "cart")
 			cart.Want(route(2))
 			cart.run().until(failing)
-			if s := cart.Status(); !s.Connected || s.Synced || !strings.Contains(s.Err.Error(), denied) {
+			if s := cart.Status(); !s.Connected() || s.Synced || !strings.Contains(s.Err.Error(), denied) {
 				t.Errorf("the status is %+v", s)
 			}
 			cart.drive(home, 0)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -75,16 +77,24 @@ func fill(tb testing.TB, b *brokertest.Server, tiles []geo.Tile, vehicles, laps,
 // member is a vehicle with a link and a real store.
 type member struct {
 	*Link
-	tb    testing.TB
-	store *store.Store
+	tb testing.TB
 	// stop ends Run and waits for it.
 	stop func()
 }
 
+func access(urls ...string) Access { return Access{Brokers: urls, Fleet: "campus"} }
+
 func newMember(tb testing.TB, url, id string) *member {
 	tb.Helper()
-	s := store.Volatile()
-	return &member{Link: New(Options{Broker: url, Fleet: "campus", Spec: spec(id), Outbox: s}), tb: tb, store: s}
+	return &member{Link: New(Options{Access: access(url), Spec: spec(id), Store: store.Volatile()}), tb: tb}
+}
+
+// again returns the vehicle as it is after a restart.
+func (m *member) again() *member { return &member{Link: New(m.options), tb: m.tb} }
+
+func (m *member) wanting(tiles ...geo.Tile) *member {
+	m.Want(tiles)
+	return m
 }
 
 func (m *member) run() *member {
@@ -108,53 +118,84 @@ func (m *member) run() *member {
 
 func (m *member) drive(tile geo.Tile, lap int) *road.Experience {
 	m.tb.Helper()
-	e := pass(m.tb, m.options.Spec.ID, tile, lap, 10)
-	if _, err := m.store.Record(e); err != nil {
+	e := pass(m.tb, m.id, tile, lap, 10)
+	if _, err := m.db.Record(e); err != nil {
 		m.tb.Fatal(err)
 	}
-	m.Wake()
 	return e
 }
 
-func (m *member) unsent() int { return m.store.Unsent(m.options.Spec.ID) }
-
-func connected(s Status) bool { return s.Connected }
-func synced(s Status) bool    { return s.Synced }
-func failing(s Status) bool   { return s.Err != nil }
-
-// until waits for a status, and returns the experiences that had arrived by then.
-func (m *member) until(reached func(Status) bool) map[road.ID]Arrival {
+// learn stores peers' experiences, as if they had come on an earlier day.
+func (m *member) learn(experiences ...*road.Experience) *member {
 	m.tb.Helper()
-	arrived := map[road.ID]Arrival{}
-	for deadline := time.After(patience); !reached(m.Status()) || len(m.Arrivals()) > 0; {
-		select {
-		case a := <-m.Arrivals():
-			arrived[a.Experience.ID()] = a
-		case <-m.Changed():
-		case <-deadline:
-			m.tb.Fatalf("the status stays at %+v, after %d arrivals", m.Status(), len(arrived))
+	for _, e := range experiences {
+		if _, err := m.db.Receive(e, e.Vehicle()); err != nil {
+			m.tb.Fatal(err)
 		}
 	}
-	return arrived
+	return m
 }
 
-func (m *member) wantNext(e *road.Experience, from string) {
-	m.tb.Helper()
-	select {
-	case a := <-m.Arrivals():
-		if got := a.Experience; got.ID() != e.ID() || a.From != from {
-			m.tb.Fatalf("lap %d in %s came from %s, want lap %d in %s from %s", got.Part, got.Tile(), a.From, e.Part, e.Tile(), from)
-		}
-	case <-time.After(patience):
-		m.tb.Fatalf("nothing arrives, and the status is %+v", m.Status())
+func (m *member) unsent() int { return m.db.Unsent(m.id) }
+
+func (m *member) count(tiles ...geo.Tile) (n int) {
+	for _, tile := range tiles {
+		n += len(m.db.Holdings(tile))
 	}
+	return n
+}
+
+func (m *member) has(experiences ...*road.Experience) bool {
+	return !slices.ContainsFunc(experiences, func(e *road.Experience) bool {
+		_, held := m.db.Holdings(e.Tile())[e.ID().Mark()]
+		return !held
+	})
+}
+
+func synced(s Status) bool  { return s.Synced }
+func failing(s Status) bool { return s.Err != nil }
+
+// until waits for a status.
+func (m *member) until(reached func(Status) bool) *member {
+	m.tb.Helper()
+	for deadline := time.After(patience); !reached(m.Status()); {
+		select {
+		case <-m.Changed():
+		case <-deadline:
+			m.tb.Fatalf("the status of %s stays at %+v", m.id, m.Status())
+		}
+	}
+	return m
+}
+
+func eventually(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for began := time.Now(); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Since(began) > patience {
+			tb.Fatalf("it never happens that %s", what)
+		}
+	}
+}
+
+func (m *member) await(experiences ...*road.Experience) {
+	m.tb.Helper()
+	eventually(m.tb, m.id+" gets the experiences", func() bool { return m.has(experiences...) })
+}
+
+// shelved returns the experiences that the broker retains, by topic under experience/.
+func shelved(b *brokertest.Server) map[string]string {
+	shelved := map[string]string{}
+	for _, m := range b.Retained(root + "experience/#") {
+		shelved[m.Topic[len(root+"experience/"):]] = string(m.Payload)
+	}
+	return shelved
 }
 
 // held returns what the broker retains, by topic under the fleet's root.
 func held(b *brokertest.Server) map[string]string {
 	held := map[string]string{}
-	for _, m := range b.Watch(root + "#").Messages() {
-		if m.Retained {
+	for _, m := range b.Retained(root + "#") {
+		if !strings.HasSuffix(m.Topic, "/sync") {
 			held[m.Topic[len(root):]] = string(m.Payload)
 		}
 	}

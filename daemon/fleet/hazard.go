@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
-	"roadforce/mechanisms/vehicle"
 )
 
 // Hazard is a vehicle's latest slide in a tile.
@@ -19,56 +18,78 @@ type Hazard struct {
 	Slide *road.Slide
 }
 
-// Warn publishes the vehicle's own hazard, retained, ahead of the outbox. It is kept until the
-// broker has it, or until a newer one for its tile replaces it.
+// warning is one of the vehicle's own hazards.
+type warning struct {
+	Hazard
+	generation int64
+	sent       bool
+}
+
+// Hazards delivers those of the wanted tiles, some of them more than once, and the vehicle's own too. It is never closed.
+func (l *Link) Hazards() <-chan Hazard { return l.hazards }
+
+// Warn publishes the vehicle's own hazard, retained, ahead of all else. It is kept until the
+// broker has it, or until a newer one for its tile replaces it. What lies outside the site is left out.
 func (l *Link) Warn(h Hazard) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.unsent[h.Tile] = h
-	l.newHazard.raise()
+	if site := l.options.Site; h.Slide != nil {
+		inside := *h.Slide
+		if i := slices.IndexFunc(inside.Line, func(p geo.Point) bool { return !site.Contains(p) }); i == 0 {
+			return
+		} else if i > 0 {
+			inside.Line = inside.Line[:i]
+		}
+		h.Slide = &inside
+	}
+	l.statusMu.Lock()
+	defer l.statusMu.Unlock()
+	if _, raised := l.warnings[h.Tile]; raised || h.Slide != nil {
+		l.warnings[h.Tile] = warning{Hazard: h, generation: l.db.Rules().Generation(l.id)}
+		l.newHazard.raise()
+	}
 }
 
 func (s session) sendHazards() error {
-	l := s.link
-	l.mu.Lock()
-	unsent := maps.Clone(l.unsent)
-	l.mu.Unlock()
-	for tile, h := range unsent {
-		m := message{topic: s.topics.hazard(tile, s.options.Spec.ID)}
+	s.statusMu.Lock()
+	warnings := maps.Clone(s.warnings)
+	s.statusMu.Unlock()
+	for tile, w := range warnings {
+		if w.sent {
+			continue
+		}
+		m := message{topic: s.topics.join(kindHazard, tile.String(), s.id)}
 		var err error
-		if h.Slide != nil {
-			m.payload, err = h.Slide.Hazard()
+		if w.Slide != nil && w.generation == s.db.Rules().Generation(s.id) {
+			m.payload, err = w.Slide.Hazard()
 		}
 		if err != nil {
-			s.fault(err)
-		} else if _, err := s.client.retain(m); err != nil {
+			s.log.Warn("cannot send a hazard", "error", err)
+		} else if err := s.client.retain(m); err != nil {
 			return err
 		}
-		l.mu.Lock()
-		if l.unsent[tile] == h {
-			delete(l.unsent, tile)
+		s.statusMu.Lock()
+		if s.warnings[tile] == w {
+			s.warnings[tile] = warning{sent: true} // it may yet be withdrawn
 		}
-		l.mu.Unlock()
+		s.statusMu.Unlock()
 	}
 	return nil
 }
 
-// readHazard reads a message on a hazard's topic. It trusts neither.
-func (t topics) readHazard(topic string, payload []byte) (*Hazard, error) {
-	name, id, _ := strings.Cut(strings.TrimPrefix(topic, t.hazards), "/")
-	tile, err := geo.ParseTile(name)
-	if err != nil || !vehicle.ValidName(id) {
-		return nil, errors.New("the topic does not end in tile/vehicle")
+func (in *inbox) takeHazard(l *letter) error {
+	h := Hazard{Tile: l.tile, From: l.vehicle}
+	if len(l.payload) > 0 {
+		slide, err := road.DecodeHazard(l.vehicle, l.payload)
+		if err != nil {
+			return err
+		}
+		if h.Slide = &slide; slide.Tile() != l.tile {
+			return fmt.Errorf("the hazard belongs to tile %s", slide.Tile())
+		}
 	}
-	if len(payload) == 0 {
-		return &Hazard{Tile: tile, From: id}, nil
+	select {
+	case in.hazards <- h:
+		return nil
+	default:
+		return errors.New("too many hazards are waiting")
 	}
-	slide, err := road.DecodeHazard(id, payload)
-	if err != nil {
-		return nil, err
-	}
-	if slide.Tile() != tile {
-		return nil, fmt.Errorf("the hazard belongs to tile %s", slide.Tile())
-	}
-	return &Hazard{Tile: tile, From: id, Slide: &slide}, nil
 }

@@ -1,23 +1,23 @@
-// Package fleet is a vehicle's link to the others, over MQTT. It publishes the vehicle's
-// status, spec, health, state, hazards and experiences, and brings in the hazards and
-// experiences of the tiles that the vehicle wants.
+// Package fleet is a vehicle's link to the others, over MQTT. It publishes what the vehicle says of
+// itself, takes its commands, and keeps its store and the broker alike: docs/fleet.md says how.
+// An Operator looks at a fleet and instructs it from outside.
 //
-// The broker may be absent, slow or frozen at any time. Only Run and Deliver ever wait for it.
+// The broker may be absent, slow or frozen at any time. No method of a Link but Run ever waits for it.
 package fleet
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
+	crand "crypto/rand"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -25,88 +25,93 @@ const (
 	// The pause between attempts to connect doubles from the shortest to the longest.
 	shortestPause = 50 * time.Millisecond
 	longestPause  = time.Second
-	// Once Run's context has ended, the outbox has drainTime and the whole farewell has
+	// Once Run's context has ended, experiences have drainTime and the whole farewell has
 	// leaveTime. Both fit well within the 5 s that the daemon has to exit.
 	drainTime = 1500 * time.Millisecond
 	leaveTime = 2 * time.Second
-	// arrivalQueue bounds the decoded experiences that wait for the reader, at some 100 kB each.
-	arrivalQueue = 64
 )
 
 // Options say who a vehicle is and where its fleet meets.
 type Options struct {
-	// Broker has the form tcp://host:port or tls://host:port.
-	Broker   string
-	Username string
-	// Login, if there is one, is asked before each connection, so a secret can be replaced.
-	Login func() (password string, secure *tls.Config, err error)
+	Access
 	// Version names the build, in the status.
 	Version string
-	// Fleet and Spec.ID must pass vehicle.ValidName.
-	Fleet  string
-	Spec   vehicle.Spec
-	Outbox Outbox
+	Spec    vehicle.Spec
+	Store   *store.Store
+	// Site is where experiences and hazards may be shared from.
+	Site *geo.Area
 	// Log may be nil.
 	Log *slog.Logger
 }
 
-func (o Options) logger() *slog.Logger { return cmp.Or(o.Log, slog.New(slog.DiscardHandler)) }
-
-// Arrival is either an experience or a hazard from the broker. The vehicle's own come back too.
-type Arrival struct {
-	Experience *road.Experience
-	Hazard     *Hazard
-	// From is the vehicle id in its topic: the author, or a peer that relayed it.
-	From string
-}
-
-// Link is one vehicle's connection to its fleet. It is safe for concurrent use, and no
-// method but Run blocks.
+// Link is one vehicle's connection to its fleet. It is safe for concurrent use.
 type Link struct {
-	options  Options
-	topics   topics
-	log      *slog.Logger
-	arrivals chan Arrival
+	options      Options
+	id, instance string
+	topics       topics
+	db           *store.Store
+	feed         *store.Feed
+	log          *slog.Logger
 
-	wake, newWant, newHazard, newHealth, newState, changed signal
-	health, state                                          atomic.Pointer[[]byte]
+	hazards  chan Hazard
+	commands chan Command
+	replies  chan []byte
 
-	mu            sync.Mutex
+	newWant, newHazard, newHealth, newSample, changed signal
+	health, state, dynamics                           atomic.Pointer[[]byte]
+	received                                          atomic.Int64
+
+	handling sync.Mutex // the handler of one connection may outlast it
+	limits   limits
+	ledger   ledger
+
+	statusMu      sync.Mutex
 	status        Status
 	wanted        []geo.Tile        // replaced, never changed
 	arrived       map[geo.Tile]bool // has a key for each wanted tile
-	unsent        map[geo.Tile]Hazard
+	warnings      map[geo.Tile]warning
+	facts         map[string]Fact
+	twin          twin
+	refused       int
+	blamed        map[string]int
 	lastComplaint time.Time // about a refused message
 }
 
-// New returns a link that does nothing until Run.
+// New returns a link that does nothing until Run. The store joins its fleet.
 func New(o Options) *Link {
+	o.Store.Join(o.Fleet)
 	return &Link{
-		options: o, topics: newTopics(o), log: o.logger(), arrivals: make(chan Arrival, arrivalQueue),
-		wake: newSignal(), newWant: newSignal(), newHealth: newSignal(), newState: newSignal(), changed: newSignal(),
-		newHazard: newSignal(), unsent: map[geo.Tile]Hazard{},
+		options: o, id: o.Spec.ID, instance: crand.Text()[:10], topics: topicsOf(o.Fleet),
+		db: o.Store, feed: o.Store.Watch(), log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		hazards: make(chan Hazard, 4096), commands: make(chan Command, 64), replies: make(chan []byte, 64),
+		newWant: newSignal(), newHazard: newSignal(), newHealth: newSignal(), newSample: newSignal(), changed: newSignal(),
+		ledger: newLedger(), warnings: map[geo.Tile]warning{}, facts: map[string]Fact{}, blamed: map[string]int{},
 	}
 }
 
-// Run keeps the link connected until ctx ends. Call it once.
+// Run keeps the link connected until ctx ends. Call it once. After any failure it tries the next address.
 //
 // It then sends what is in the outbox, the latest health and the status offline, making
-// one last attempt to connect if need be. That takes at most 2.5 s whatever the broker
-// does, and no time if nothing listens. Nobody need read Arrivals any longer.
+// one last attempt at each address if need be. That takes at most 2.5 s whatever the broker
+// does, and no time if nothing listens.
 func (l *Link) Run(ctx context.Context) {
 	leaving, cancel := outlive(ctx, leaveTime)
 	defer cancel()
 	draining, cancel := outlive(ctx, drainTime)
 	defer cancel()
 
-	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
-		last, began := ctx.Err() != nil, time.Now()
-		err := l.serve(lifetimes{running: ctx, draining: draining, leaving: leaving})
+	brokers := l.options.order(l.id)
+	for pause, turn, last := shortestPause, 0, 0; ; turn++ {
+		if ctx.Err() != nil {
+			last++
+		}
+		began := time.Now()
+		err := l.serve(lifetimes{running: ctx, draining: draining, leaving: leaving}, brokers[turn%len(brokers)])
 		l.setDisconnected(err)
-		if err == nil || last || leaving.Err() != nil {
+		if err == nil || last == len(brokers) || leaving.Err() != nil {
 			return
 		}
-		if time.Since(began) > keepAlive {
+		if pause = min(2*pause, longestPause); time.Since(began) > keepAlive || turn < len(brokers) {
 			pause = shortestPause
 		}
 		select {
@@ -126,14 +131,6 @@ func outlive(ctx context.Context, by time.Duration) (context.Context, context.Ca
 	}
 }
 
-// Arrivals delivers the experiences and hazards of the wanted tiles, some of them more than once.
-// It is never closed. While it is full the link reads nothing from the broker, not even
-// acknowledgements, so its reader should keep up.
-func (l *Link) Arrivals() <-chan Arrival { return l.arrivals }
-
-// Wake tells the link that the outbox has something new.
-func (l *Link) Wake() { l.wake.raise() }
-
 // Health publishes a copy of payload, retained, now and on every later connection.
 // A newer one replaces one that is still waiting.
 func (l *Link) Health(payload []byte) {
@@ -145,7 +142,13 @@ func (l *Link) Health(payload []byte) {
 // one that is still waiting.
 func (l *Link) State(payload []byte) {
 	l.state.Store(new(bytes.Clone(payload)))
-	l.newState.raise()
+	l.newSample.raise()
+}
+
+// Dynamics is like State, for its own topic.
+func (l *Link) Dynamics(payload []byte) {
+	l.dynamics.Store(new(bytes.Clone(payload)))
+	l.newSample.raise()
 }
 
 // signal wakes one goroutine. Raising it again before that has looked changes nothing.

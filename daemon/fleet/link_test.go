@@ -47,6 +47,7 @@ func TestWhatAVehicleLeavesOnTheBroker(t *testing.T) {
 		"vehicle/cart/spec":              cartSpec(t),
 		"vehicle/cart/health":            `{"mode":"drive"}`,
 		"experience/r35465c32045/cart/0": string(e.Bytes()),
+		"holdings/r35465c32045/cart":     fmt.Sprintf(`{"count":1,"digest":"%.16s","slots":["%.16[1]s"]}`, e.ID()),
 	}
 	if diff := cmp.Diff(want, held(b)); diff != "" {
 		t.Errorf("retained (-want +got):\n%s", diff)
@@ -54,7 +55,7 @@ func TestWhatAVehicleLeavesOnTheBroker(t *testing.T) {
 	if slices.ContainsFunc(all.Messages(), says(`{"mode":"stale"}`)) {
 		t.Error("a replaced health was sent")
 	}
-	if s := cart.Status(); s != (Status{}) || cart.unsent() != 0 {
+	if s := cart.Status(); s.Connected() || s.Err != nil || cart.unsent() != 0 {
 		t.Errorf("it ends with %+v and %d unsent", s, cart.unsent())
 	}
 }
@@ -69,7 +70,7 @@ func TestBriefLifeStillDelivers(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	cart.Run(ended)
-	if got := held(b); len(got) != 42 || got["vehicle/cart/status"] != `{"status":"offline"}` || cart.unsent() != 0 {
+	if got := held(b); len(got) != 82 || got["vehicle/cart/status"] != `{"status":"offline"}` || cart.unsent() != 0 {
 		t.Errorf("the broker holds %d topics, with %s, and %d are unsent", len(got), got["vehicle/cart/status"], cart.unsent())
 	}
 }
@@ -89,7 +90,7 @@ func TestBrokerComesLateAndRestarts(t *testing.T) {
 	for lap := range 2 {
 		cart.until(failing)
 		own := cart.drive(route(2)[1], lap)
-		if s := cart.Status(); s.Connected || s.Synced || cart.unsent() == 0 {
+		if s := cart.Status(); s.Connected() || s.Synced || cart.unsent() == 0 {
 			t.Fatalf("with no broker the status is %+v and %d are unsent", s, cart.unsent())
 		}
 		b.Restart()
@@ -100,7 +101,7 @@ func TestBrokerComesLateAndRestarts(t *testing.T) {
 		}
 		peers := pass(t, "van", home, lap, 10)
 		b.Publish(retained(peers))
-		cart.wantNext(peers, "van")
+		cart.await(peers)
 		b.Stop()
 	}
 }
@@ -130,7 +131,7 @@ func TestFrozenBrokerHoldsNothingUp(t *testing.T) {
 				network.Freeze()
 				cart.run()
 			} else {
-				cart.run().until(connected)
+				cart.run().until(Status.Connected)
 				network.Freeze()
 			}
 			for lap, tile := range route(50) {
@@ -140,7 +141,7 @@ func TestFrozenBrokerHoldsNothingUp(t *testing.T) {
 				cart.drive(tile, lap)
 			}
 			cart.stop()
-			if s := cart.Status(); cart.unsent() != 50 || s.Connected || s.Err == nil {
+			if s := cart.Status(); cart.unsent() != 50 || s.Connected() || s.Err == nil {
 				t.Errorf("it ends with %+v and %d unsent", s, cart.unsent())
 			}
 		})
@@ -152,16 +153,54 @@ func TestSlotsBoundWhatTheBrokerHolds(t *testing.T) {
 	b := brokertest.Start(t)
 	experiences := b.Watch(root + "experience/#")
 	cart := newMember(t, b.URL(), "cart").run()
-	want := map[string]string{"vehicle/cart/status": `{"status":"offline"}`, "vehicle/cart/spec": cartSpec(t)}
+	want := map[string]string{}
 	for lap := range 20 {
 		e := cart.drive(home, lap)
 		experiences.Wait(says(string(e.Bytes())))
-		want[fmt.Sprint("experience/r35465c32045/cart/", lap%16)] = string(e.Bytes())
+		want[fmt.Sprint("r35465c32045/cart/", lap%8)] = string(e.Bytes())
 	}
 	cart.stop()
-	if diff := cmp.Diff(want, held(b)); diff != "" {
+	if diff := cmp.Diff(want, shelved(b)); diff != "" {
 		t.Errorf("retained (-want +got):\n%s", diff)
 	}
+}
+
+func TestItFailsOverToAnyAddressThatAnswers(t *testing.T) {
+	t.Parallel()
+	b, dead := brokertest.Start(t), brokertest.Start(t)
+	dead.Stop()
+	routes := map[string]*brokertest.Proxy{}
+	cart := newMember(t, dead.URL(), "cart")
+	for range 2 {
+		p := b.Proxy()
+		routes[p.URL()], cart.options.Brokers = p, append(cart.options.Brokers, p.URL())
+	}
+	first := cart.run().until(Status.Connected).Status().Broker
+	routes[first].Cut()
+	cart.until(func(s Status) bool { return s.Connected() && s.Broker != first })
+	b.Watch(root + "experience/#").Wait(says(string(cart.drive(home, 0).Bytes())))
+}
+
+func TestTwoVehiclesWithOneIDAreBothReportedAndBothHeard(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	first := newMember(t, b.URL(), "cart").wanting(home).run().until(synced)
+	first.stop()
+	b.Publish(brokertest.Message{Topic: root + "vehicle/cart/sync", Payload: []byte(`{"nonce":"a","instance":"yesterday"}`), Retained: true})
+	network := b.Proxy()
+	first = newMember(t, network.URL(), "cart").wanting(home).run().until(synced)
+	network.Cut()
+	if first.until(failing).until(synced).Status().Twin {
+		t.Fatal("a restart or a lost connection was taken for a twin")
+	}
+
+	second := newMember(t, b.URL(), "cart").wanting(home).run()
+	for _, m := range []*member{first, second} {
+		m.until(func(s Status) bool { return s.Twin && s.Synced })
+	}
+	one, other := first.drive(home, 0), second.drive(home, 1)
+	first.await(other)
+	second.await(one)
 }
 
 func TestSimilarNamesDoNotShareASession(t *testing.T) {
@@ -170,12 +209,10 @@ func TestSimilarNamesDoNotShareASession(t *testing.T) {
 	long := strings.Repeat("x", 64)
 	ids := map[string]bool{}
 	for _, names := range [][2]string{{"a-b", "c"}, {"a", "b-c"}, {"a_b", "c"}, {"a", "b_c"}, {"a", "c"}, {long, long}} {
-		o := Options{Broker: b.URL(), Fleet: names[0], Spec: spec(names[1])}
-		m := newMember(t, o.Broker, o.Spec.ID)
-		o.Outbox = m.store
-		m.Link = New(o)
-		m.run().until(connected)
-		ids[clientID(o)] = true
+		m := newMember(t, b.URL(), names[1])
+		m.options.Fleet = names[0]
+		m.again().run().until(Status.Connected)
+		ids[clientID(names[:]...)] = true
 	}
 	if len(ids) != 6 {
 		t.Errorf("the client ids are %v", ids)
@@ -196,10 +233,10 @@ func TestDeliver(t *testing.T) {
 	if err := Deliver(t.Context(), replay.options); err != nil || replay.unsent() != 0 {
 		t.Fatalf("Deliver got %v and left %d unsent", err, replay.unsent())
 	}
-	if n := len(statuses.Messages()); n != 1 || !daemon.Status().Connected {
+	if n := len(statuses.Messages()); n != 1 || !daemon.Status().Connected() {
 		t.Errorf("there were %d statuses, and the daemon has %+v", n, daemon.Status())
 	}
-	if n := len(held(b)); n != 42 {
+	if n := len(held(b)); n != 82 {
 		t.Errorf("the broker holds %d topics", n)
 	}
 

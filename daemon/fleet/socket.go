@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -34,6 +35,9 @@ func dial(ctx context.Context, broker *url.URL, secure *tls.Config) (net.Conn, e
 	conn := acknowledgePromptly(tcp.(*net.TCPConn))
 	if broker.Scheme == "tls" {
 		secure.ServerName = broker.Hostname()
+		if time.Now().Before(surelyPast) {
+			verifyWithoutDate(secure)
+		}
 		encrypted := tls.Client(conn, secure)
 		handshake, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
@@ -43,6 +47,27 @@ func dial(ctx context.Context, broker *url.URL, secure *tls.Config) (net.Conn, e
 		conn = encrypted
 	}
 	return &socket{Conn: conn, packets: clipper{in: bufio.NewReader(conn)}}, nil
+}
+
+// surelyPast is a date before this code was written. A clock that reads less has never been set.
+var surelyPast = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// verifyWithoutDate checks the broker's name and its chain as of the day when its certificate was issued,
+// or else a board with no clock could never join.
+func verifyWithoutDate(secure *tls.Config) {
+	secure.InsecureSkipVerify = true // of the usual check, which this replaces
+	secure.VerifyConnection = func(state tls.ConnectionState) error {
+		leaf := state.PeerCertificates[0]
+		options := x509.VerifyOptions{DNSName: secure.ServerName, Roots: secure.RootCAs, Intermediates: x509.NewCertPool(), CurrentTime: surelyPast}
+		if leaf.NotBefore.After(surelyPast) {
+			options.CurrentTime = leaf.NotBefore
+		}
+		for _, c := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(c)
+		}
+		_, err := leaf.Verify(options)
+		return err
+	}
 }
 
 // socket bounds the size of what is read, and the time of every write: paho's own

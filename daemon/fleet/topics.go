@@ -3,12 +3,10 @@ package fleet
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -16,65 +14,96 @@ import (
 const online, offline, lost = "online", "offline", "lost"
 
 func (o Options) status(status string) []byte {
-	payload, _ := json.Marshal(struct { // strings cannot fail
+	return encode(struct {
 		Status  string `json:"status"`
 		Version string `json:"version,omitempty"`
 	}{status, o.Version})
+}
+
+// encode is for messages that hold no floating-point number, and so cannot fail.
+func encode(message any) []byte {
+	payload, _ := json.Marshal(message)
 	return payload
 }
 
-// topics names one vehicle's topics.
-type topics struct {
-	status, spec, health, state, sync string
-	experiences, hazards              string // the prefixes of all of the fleet's
-}
-
-func newTopics(o Options) topics {
-	root := "roadforce/v1/" + o.Fleet
-	own := root + "/vehicle/" + o.Spec.ID
-	return topics{
-		status: own + "/status", spec: own + "/spec", health: own + "/health", state: own + "/state", sync: own + "/sync",
-		experiences: root + "/experience/", hazards: root + "/hazard/",
-	}
-}
-
 // clientID joins the names with a character that they cannot hold and that NATS allows.
-func clientID(o Options) string { return "roadforce:" + o.Fleet + ":" + o.Spec.ID }
+func clientID(names ...string) string { return "roadforce:" + strings.Join(names, ":") }
 
-func (t topics) experience(tile geo.Tile, vehicle string, slot int) string {
-	return t.experiences + tile.String() + "/" + vehicle + "/" + strconv.Itoa(slot)
+// kind is the first level of a topic, or the last of one of a vehicle's own.
+type kind string
+
+const (
+	kindExperience kind = "experience"
+	kindHazard     kind = "hazard"
+	kindHoldings   kind = "holdings"
+	kindContext    kind = "context"
+	kindForget     kind = "forget"
+
+	kindStatus   kind = "status"
+	kindSpec     kind = "spec"
+	kindHealth   kind = "health"
+	kindState    kind = "state"
+	kindDynamics kind = "dynamics"
+	kindCommand  kind = "command"
+	kindReply    kind = "reply"
+	kindSync     kind = "sync"
+)
+
+// all stands for any name in a filter.
+const all = "+"
+
+// topics names one fleet's topics. It is their prefix.
+type topics string
+
+func topicsOf(fleet string) topics { return topics("roadforce/v1/" + fleet + "/") }
+
+func (t topics) join(k kind, levels ...string) string {
+	return string(t) + string(k) + "/" + strings.Join(levels, "/")
 }
 
-func (t topics) hazard(tile geo.Tile, vehicle string) string {
-	return t.hazards + tile.String() + "/" + vehicle
+func (t topics) vehicle(id string, k kind) string { return t.join("vehicle", id, string(k)) }
+
+// relayed is where a vehicle says that its slots in a tile hold some of an author's experiences.
+func (t topics) relayed(relay, author, tile string) string {
+	return t.join("vehicle", relay, "relayed", author, tile)
 }
 
-// tile is the filter for every experience in a tile.
-func (t topics) tile(tile geo.Tile) string { return t.experiences + tile.String() + "/+/+" }
+func (t topics) slot(tile geo.Tile, s slot) string {
+	return t.join(kindExperience, tile.String(), s.vehicle, s.name)
+}
 
-// slot is the filter for one slot of every vehicle in a tile.
-func (t topics) slot(tile geo.Tile, slot int) string { return t.experience(tile, "+", slot) }
+// slot is one of a vehicle's topics for experiences in a tile.
+type slot struct{ vehicle, name string }
 
-// arrival reads a message on an experience's topic or a hazard's. It trusts neither.
-func (t topics) arrival(topic string, payload []byte) (Arrival, error) {
-	if strings.HasPrefix(topic, t.hazards) {
-		h, err := t.readHazard(topic, payload)
-		return Arrival{Hazard: h}, err
+func numbered(vehicle string, n int) slot { return slot{vehicle, strconv.Itoa(n)} }
+
+// address is a topic, taken apart.
+type address struct {
+	kind kind
+	tile geo.Tile
+	// The vehicle is the one that the topic names, or for context, its name.
+	slot
+}
+
+// parse does not trust the topic.
+func (t topics) parse(topic string) (a address, err error) {
+	rest, ours := strings.CutPrefix(topic, string(t))
+	levels := strings.SplitN(rest, "/", 5)
+	switch a.kind = kind(levels[0]); {
+	case !ours:
+	case a.kind == "vehicle" && len(levels) == 3:
+		a.vehicle, a.kind = levels[1], kind(levels[2])
+	case (a.kind == kindContext || a.kind == kindForget) && len(levels) == 2:
+		a.vehicle = levels[1]
+	case a.kind == kindExperience && len(levels) == 4 && vehicle.ValidName(levels[3]):
+		a.name = levels[3]
+		fallthrough
+	case (a.kind == kindHazard || a.kind == kindHoldings) && len(levels) == 3:
+		a.vehicle = levels[2]
+		a.tile, err = geo.ParseTile(levels[1])
 	}
-	rest, ok := strings.CutPrefix(topic, t.experiences)
-	levels := strings.Split(rest, "/")
-	if !ok || len(levels) != 3 || !vehicle.ValidName(levels[1]) {
-		return Arrival{}, errors.New("the topic does not end in tile/vehicle/slot")
+	if err == nil && !vehicle.ValidName(a.vehicle) {
+		return address{}, errors.New("the topic has no form that is known, or a name in it is not 1 to 64 letters, digits, _ and -")
 	}
-	if len(payload) > road.MaxBytes { // it may have been clipped, so its size is not known
-		return Arrival{}, fmt.Errorf("over the limit of %d bytes", road.MaxBytes)
-	}
-	e, err := road.Decode(payload)
-	if err != nil {
-		return Arrival{}, err
-	}
-	if e.Tile().String() != levels[0] {
-		return Arrival{}, fmt.Errorf("the experience belongs to tile %s", e.Tile())
-	}
-	return Arrival{Experience: e, From: levels[1]}, nil
+	return a, err
 }

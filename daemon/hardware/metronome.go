@@ -21,6 +21,9 @@ func NewMetronome(b board.Board, rate float64) *Metronome {
 	return &Metronome{board: b, period: 1 / rate}
 }
 
+// Due is when the last tick should have begun.
+func (m *Metronome) Due() float64 { return m.due }
+
 // Wait returns the time, at the next tick.
 func (m *Metronome) Wait() float64 {
 	if m.due == 0 {

@@ -201,7 +201,7 @@ func flood(b *testing.B, scene *sim.Scene) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				topic := fmt.Sprintf("roadforce/v1/test/experience/%s/%s/%d", e.Tile(), e.Vehicle(), round%road.Slots)
+				topic := fmt.Sprintf("roadforce/v1/test/experience/%s/%s/%d", e.Tile(), e.Vehicle(), round%16)
 				batch, sent, size = append(batch, brokertest.Message{Topic: topic, Payload: e.Bytes()}), sent+1, size+len(e.Bytes())
 			}
 		}

@@ -36,11 +36,11 @@ func (b *buffer) get(key string) *change {
 	return nil
 }
 
-// under returns the changes whose keys have a prefix. They are valid until the buffer changes.
-func (b *buffer) under(prefix string) []*change {
-	first, _ := b.search(prefix)
+// under returns the changes whose keys have a prefix, from some key on. They are valid until the buffer changes.
+func (b *buffer) under(prefix, from string) []*change {
+	first, _ := b.search(max(prefix, from))
 	end, _ := b.search(prefix + "\xff")
-	return b.changes[first:end]
+	return b.changes[min(first, end):end]
 }
 
 func (b *buffer) put(c *change) {

@@ -28,7 +28,7 @@ func crowdedMap(t *testing.T) (content []byte, held []*road.Experience) {
 		must(t, s.Flush())
 	}
 	var used int64
-	must(t, s.records.file.view(func(tx *bbolt.Tx) error { used = tx.Size(); return nil }))
+	must(t, s.file.view(func(tx *bbolt.Tx) error { used = tx.Size(); return nil }))
 	must(t, s.Close())
 	return readMap(t, dir)[:used], held
 }
@@ -47,7 +47,7 @@ func wantRefused(t *testing.T, dir string, want error, words string) {
 }
 
 func TestOtherFormatsAreLeftAlone(t *testing.T) {
-	for words, bucket := range map[string][]byte{`format "2"`: metaBucket, "another program": []byte("recipes")} {
+	for words, bucket := range map[string][]byte{"format 2": metaBucket, "another program": []byte("recipes")} {
 		dir := t.TempDir()
 		// bbolt would write to a database with no list of free pages as soon as it opened it.
 		db, err := bbolt.Open(filepath.Join(dir, FileName), 0o600, &bbolt.Options{NoFreelistSync: true})
@@ -58,11 +58,11 @@ func TestOtherFormatsAreLeftAlone(t *testing.T) {
 			return b.Put(versionKey, []byte("2"))
 		}))
 		must(t, db.Close())
-		wantRefused(t, dir, ErrFormat, words)
+		wantRefused(t, dir, map[bool]error{true: ErrFormat, false: ErrCorrupt}[words == "format 2"], words)
 	}
 	dir := t.TempDir()
 	writeMap(t, dir, bytes.Repeat([]byte("lat,lon\n"), 5000))
-	wantRefused(t, dir, ErrFormat, FileName)
+	wantRefused(t, dir, ErrCorrupt, FileName)
 }
 
 func TestShortFilesAreRefused(t *testing.T) {
@@ -118,8 +118,8 @@ func TestFlippedBitIsSkippedReportedAndMended(t *testing.T) {
 		t.Errorf("Tile got %v", err)
 	}
 	wantSame(t, sound, laps[1:])
-	if outgoing, err := s.Outbox("cart", 1); !errors.Is(err, ErrCorrupt) || len(outgoing) != 1 || outgoing[0].Slot != 1 {
-		t.Errorf("Outbox = %v, %v", outgoing, err)
+	if held := s.Holdings(home); len(held) != 2 || s.Obsolete(laps[0].ID().Mark()) {
+		t.Errorf("the fleet would not be asked for it: %d are held", len(held))
 	}
 	wantOutbox(t, s, "cart", laps[1:]...)
 
@@ -144,13 +144,11 @@ func TestOutboxWithADamagedKeyStillEmpties(t *testing.T) {
 			writeMap(t, dir, bytes.ReplaceAll(readMap(t, dir), key, wrong))
 
 			s = open(t, dir)
-			outgoing, err := s.Outbox("cart", len(laps))
-			if !errors.Is(err, ErrCorrupt) || len(outgoing) < 2 {
-				t.Fatalf("Outbox returns %d and %v", len(outgoing), err)
+			if n := s.Unsent("cart"); n < 2 {
+				t.Fatalf("%d are unsent", n)
 			}
-			for _, o := range outgoing {
-				must(t, s.Sent(o.Experience))
-			}
+			must(t, s.Tidy(t.Context(), Budget{}))
+			sent(t, s, laps...)
 			wantOutbox(t, s, "cart")
 		}
 	}
@@ -167,12 +165,9 @@ func TestFileThatVanishesWhileOpen(t *testing.T) {
 		e := pass{}.make(t)
 		record(t, s, e)
 		held, tileErr := s.Tile(home)
-		outgoing, outboxErr := s.Outbox("cart", 9)
 		wantSame(t, held, []*road.Experience{e})
-		if len(outgoing) != 1 {
-			t.Errorf("the outbox holds %d", len(outgoing))
-		}
-		for i, err := range []error{tileErr, outboxErr, s.Flush(), s.Close()} {
+		wantOutbox(t, s, "cart", e)
+		for i, err := range []error{tileErr, s.Broken(), s.Flush(), s.Close()} {
 			if !errors.Is(err, ErrCorrupt) {
 				t.Errorf("call %d got %v", i, err)
 			}
@@ -212,7 +207,8 @@ func TestAnyDamageGivesErrorsAndNeverWrongData(t *testing.T) {
 				rt.Fatalf("experience %s was never stored", e.ID())
 			}
 		}
-		_, err = s.Outbox("van0", 100)
+		s.UnsentTiles("van0")
+		_, err = s.Tiles()
 		expected(err)
 		record(rt, s, fresh)
 		expected(s.Close())

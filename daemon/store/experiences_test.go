@@ -31,52 +31,10 @@ func TestShortcutAgreesWithSuperseded(t *testing.T) {
 	}
 }
 
-func TestSlotsCycleForEachVehicleAndTileAcrossRestarts(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	for lap, e := range (pass{}).laps(t, 35) {
-		record(t, s, e)
-		if slots := wantOutbox(t, s, "cart", e); slots[0] != lap%16 {
-			t.Fatalf("lap %d has slot %d", lap, slots[0])
-		}
-		must(t, s.Sent(e))
-		if lap%10 == 0 {
-			s = reopen(t, s, dir)
-		}
-	}
-	far, namesake := pass{tile: away}.make(t), pass{vehicle: "cart-2"}.make(t)
-	record(t, s, far, namesake)
-	if slots := append(wantOutbox(t, s, "cart", far), wantOutbox(t, s, "cart-2", namesake)...); !slices.Equal(slots, []int{0, 0}) {
-		t.Errorf("another tile and another vehicle start at slots %v", slots)
-	}
-}
-
-func TestOutboxGivesTheOldestUpToItsLimit(t *testing.T) {
-	s := open(t, t.TempDir())
-	oldest := []*road.Experience{pass{trip: "a"}.make(t), pass{trip: "a-"}.make(t), pass{lap: 2}.make(t), pass{lap: 16}.make(t)}
-	record(t, s, oldest[3], oldest[1])
-	must(t, s.Flush())
-	record(t, s, oldest[2], oldest[0])
-	for limit := range 5 {
-		outgoing, err := s.Outbox("cart", limit)
-		must(t, err)
-		if !slices.EqualFunc(outgoing, oldest[:limit], func(o Outgoing, e *road.Experience) bool { return o.Experience.ID() == e.ID() }) {
-			t.Errorf("the oldest %d are wrong", limit)
-		}
-	}
-}
-
-func TestLappingLeavesAnotherStreetItsSlot(t *testing.T) {
-	s, other := Volatile(), pass{street: 3}.make(t)
-	record(t, s, other)
-	must(t, s.Sent(other))
-	for lap, e := range (pass{lap: 1}).laps(t, 40) {
-		record(t, s, e)
-		if slots := wantOutbox(t, s, "cart", e); slots[0] != 1+lap%15 {
-			t.Fatalf("lap %d has slot %d", lap, slots[0])
-		}
-		must(t, s.Sent(e))
-	}
+func TestAClockThatWasNeverSetNeitherLosesNorHidesPasses(t *testing.T) {
+	s, dated, undated := Volatile(), pass{}.laps(t, 8), pass{trip: "tuesday", undated: true}.laps(t, 10)
+	record(t, s, slices.Concat(dated, undated)...)
+	wantTile(t, s, home, slices.Concat(dated, undated[2:])...)
 }
 
 func TestARevisionReplacesOneTrip(t *testing.T) {
@@ -111,22 +69,6 @@ func TestMarksAreBounded(t *testing.T) {
 	}
 }
 
-func TestReceiveRemembersTheRelay(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	e := pass{}.make(t)
-	if _, err := s.Receive(e, "two\nlines"); err == nil {
-		t.Error("an impossible id was accepted")
-	}
-	for _, from := range []string{"van", "bus"} {
-		_, err := s.Receive(e, from)
-		must(t, err)
-	}
-	if from, _ := parseExperienceBody(reopen(t, s, dir).records.get(experienceKey(e))); from != "van" {
-		t.Errorf("it came from %q", from)
-	}
-}
-
 // Whatever the order of arrivals, duplicates, flushes and restarts, the store holds what
 // road.Superseded leaves of all that it was given, and queues what was recorded and not sent.
 func TestStoreMatchesItsModel(t *testing.T) {
@@ -153,7 +95,7 @@ func TestStoreMatchesItsModel(t *testing.T) {
 				receive(rt, s, e)
 				given[e] = true
 			case 8, 9:
-				must(rt, s.Sent(e))
+				sent(rt, s, e)
 				delete(queued, e)
 			case 10:
 				must(rt, s.Flush())

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -20,12 +21,15 @@ const (
 	lockTimeout = 500 * time.Millisecond
 	// pageSize is fixed, or a board with 16 KiB pages would write four times as much.
 	pageSize = 4096
+	// growth is how far the file grows at a time. bbolt's 16 MiB would be most of a small budget.
+	growth = 64 << 10
 )
 
 // file is the bbolt database. It may be read while it is being written.
 type file struct {
 	db     *bbolt.DB
 	handle *os.File // the one that bbolt holds
+	packed bool     // it is being written in the order of its keys
 	// broken is set once bbolt has panicked. It may then hold its own locks for ever,
 	// so it is not called again.
 	broken atomic.Pointer[error]
@@ -52,7 +56,7 @@ func create(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	draft := path + ".new"
+	draft := path + draftSuffix
 	if err := writeEmpty(draft); err != nil {
 		return err
 	}
@@ -76,7 +80,7 @@ func writeEmpty(path string) error {
 			return err
 		}
 		_, err = tx.CreateBucket(recordsBucket)
-		return errors.Join(err, meta.Put(versionKey, []byte(formatVersion)))
+		return errors.Join(err, meta.Put(versionKey, []byte(strconv.Itoa(formatVersion))))
 	})
 	return errors.Join(err, db.Close())
 }
@@ -122,13 +126,13 @@ func inspectFile(path string) (*file, error) {
 func checkFormat(tx *bbolt.Tx) error {
 	meta := tx.Bucket(metaBucket)
 	if meta == nil {
-		return fmt.Errorf("%w: it is another program's database", ErrFormat)
+		return fmt.Errorf("%w, or is another program's database", ErrCorrupt)
 	}
-	if version := meta.Get(versionKey); string(version) != formatVersion {
-		return fmt.Errorf("%w: it has format %.20q, and this release knows format %s", ErrFormat, version, formatVersion)
-	}
-	if tx.Bucket(recordsBucket) == nil {
-		return fmt.Errorf("%w: its records are missing", ErrCorrupt)
+	switch version, err := strconv.Atoi(string(meta.Get(versionKey))); {
+	case err == nil && version > formatVersion:
+		return fmt.Errorf("%w: it has format %d, and this release knows format %d", ErrFormat, version, formatVersion)
+	case version != formatVersion || tx.Bucket(recordsBucket) == nil:
+		return fmt.Errorf("%w: its format's number or its records are missing", ErrCorrupt)
 	}
 	return nil
 }
@@ -145,18 +149,25 @@ func openBolt(path string, readOnly bool) (*file, error) {
 		return err
 	})
 	switch {
+	case err == nil && f.replaced(path): // by the process that had the lock, and has that of the new file
+		return nil, errors.Join(ErrLocked, f.close())
 	case err == nil:
+		f.db.AllocSize = growth
 		return f, nil
 	case f.broken.Load() != nil:
 		return nil, errors.Join(err, f.close())
 	case errors.Is(err, bbolterrors.ErrTimeout):
 		return nil, ErrLocked
-	case errors.Is(err, bbolterrors.ErrInvalid), errors.Is(err, bbolterrors.ErrVersionMismatch):
-		return nil, fmt.Errorf("%w: %w", ErrFormat, err)
-	case errors.Is(err, bbolterrors.ErrChecksum):
+	case errors.Is(err, bbolterrors.ErrInvalid), errors.Is(err, bbolterrors.ErrVersionMismatch), errors.Is(err, bbolterrors.ErrChecksum):
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
 	return nil, err
+}
+
+func (f *file) replaced(path string) bool {
+	opened, _ := f.handle.Stat()
+	named, _ := os.Stat(path)
+	return !os.SameFile(opened, named)
 }
 
 // guard turns a panic, or a fault in mapped memory, into an error. Those are how bbolt
@@ -180,13 +191,11 @@ func (f *file) view(read func(*bbolt.Tx) error) error {
 	return f.guard(func() error { return f.db.View(read) })
 }
 
-// scan visits the records whose keys have a prefix, in order, until visit returns false.
-// A body is nil if it is corrupt, and is valid only during the visit.
-func (f *file) scan(prefix string, visit func(key string, body []byte) bool) error {
+func (f *file) scan(prefix, from string, visit func(entry) bool) error {
 	return f.view(func(tx *bbolt.Tx) error {
 		cursor, start := tx.Bucket(recordsBucket).Cursor(), []byte(prefix)
-		for key, value := cursor.Seek(start); key != nil && bytes.HasPrefix(key, start); key, value = cursor.Next() {
-			if !visit(string(key), unseal(key, value)) {
+		for key, value := cursor.Seek([]byte(max(prefix, from))); key != nil && bytes.HasPrefix(key, start); key, value = cursor.Next() {
+			if !visit(entry{Key: string(key), Value: value, Sealed: true}) {
 				break
 			}
 		}
@@ -194,11 +203,22 @@ func (f *file) scan(prefix string, visit func(key string, body []byte) bool) err
 	})
 }
 
+func (f *file) size() int64 {
+	info, err := f.handle.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // write makes all of the changes or none, and waits for the disk.
 func (f *file) write(changes []*change) error {
 	return f.guard(func() error {
 		return f.db.Update(func(tx *bbolt.Tx) (err error) {
 			bucket := tx.Bucket(recordsBucket)
+			if f.packed {
+				bucket.FillPercent = 1
+			}
 			for _, c := range changes {
 				if key := []byte(c.key); c.body == nil {
 					err = bucket.Delete(key)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -23,13 +24,15 @@ var (
 
 // pass describes an experience. The zero pass is the cart's first lap of its home tile.
 type pass struct {
-	vehicle, trip string
-	tile          geo.Tile
-	lap           int
-	street        int     // streets run east, 20 m apart
-	drift         float64 // metres north of the street
-	revision      int
-	samples       int
+	vehicle, trip    string
+	tile             geo.Tile
+	lap              int
+	street           int     // streets run east, 20 m apart
+	drift            float64 // metres north of the street
+	revision         int
+	samples          int
+	generation       int64
+	private, undated bool
 }
 
 func (p pass) make(t rapid.TB) *road.Experience {
@@ -46,9 +49,11 @@ func (p pass) make(t rapid.TB) *road.Experience {
 		}
 	}
 	spec := vehicle.Spec{ID: p.vehicle, Mass: 450, Engine: vehicle.Engine{Curve: &vehicle.Curve{MaxForce: 1900}}}
-	e, err := road.New(road.Header{
-		Spec: spec, Calibration: vehicle.Nominal(), Trip: p.trip, Part: p.lap, Revision: p.revision, Start: 1.8e9 + 60*float64(p.lap), Accuracy: 0.3,
-	}, samples)
+	header := road.Header{Spec: spec, Calibration: vehicle.Nominal(), Trip: p.trip, Part: p.lap, Revision: p.revision, Generation: p.generation, Private: p.private, Accuracy: 0.3}
+	if !p.undated {
+		header.Start = 1.8e9 + 60*float64(p.lap)
+	}
+	e, err := road.New(header, samples)
 	must(t, err)
 	return e
 }
@@ -132,20 +137,26 @@ func wantTile(t rapid.TB, s *Store, tile geo.Tile, want ...*road.Experience) {
 	wantSame(t, got, slices.SortedFunc(slices.Values(want), (*road.Experience).Compare))
 }
 
-// wantOutbox checks a vehicle's whole outbox, and returns its slots.
-func wantOutbox(t rapid.TB, s *Store, vehicle string, want ...*road.Experience) (slots []int) {
+// wantOutbox checks a vehicle's whole outbox.
+func wantOutbox(t rapid.TB, s *Store, vehicle string, want ...*road.Experience) {
 	t.Helper()
-	outgoing, err := s.Outbox(vehicle, math.MaxInt)
-	must(t, err)
-	var got []*road.Experience
-	for _, o := range outgoing {
-		got, slots = append(got, o.Experience), append(slots, o.Slot)
+	tiles, entries := map[geo.Tile]bool{}, map[string]string{}
+	for _, e := range want {
+		tiles[e.Tile()], entries[experienceKey(e)] = true, outboxKey(e)
 	}
-	wantSame(t, got, want)
-	if n := s.Unsent(vehicle); n != len(want) {
-		t.Fatalf("Unsent = %d, want %d", n, len(want))
+	if got := s.UnsentTiles(vehicle); !slices.Equal(got, slices.SortedFunc(maps.Keys(tiles), geo.Tile.Compare)) {
+		t.Fatalf("the outbox has the tiles %v, want %v", got, tiles)
 	}
-	return slots
+	if diff := gocmp.Diff(entries, s.outbox(outboxPrefix(vehicle))); diff != "" || s.Unsent(vehicle) != len(want) {
+		t.Fatalf("the outbox (-want +got):\n%s", diff)
+	}
+}
+
+func sent(t rapid.TB, s *Store, experiences ...*road.Experience) {
+	t.Helper()
+	for _, e := range experiences {
+		must(t, s.Sent(HoldingOf(e)))
+	}
 }
 
 func readMap(t rapid.TB, dir string) []byte {

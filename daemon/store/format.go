@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"hash/crc32"
 	"math"
+	"strings"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -14,7 +16,7 @@ import (
 
 // Everything in this file is the released format, which later releases must go on reading.
 
-const formatVersion = "1"
+const formatVersion = 1
 
 var (
 	metaBucket    = []byte("roadforce")
@@ -25,15 +27,45 @@ var (
 // A key is words joined by spaces. A space sorts before every character of a name, so
 // keys sort as their words do.
 
-func tilePrefix(tile geo.Tile) string { return "experience " + tile.String() + " " }
+const (
+	experiences  = "experience "
+	outboxes     = "outbox "
+	supersedings = "superseded "
+	trips        = "trip "
+	forgottens   = "forgotten "
+	exclusions   = "excluded "
+	// slots are not read, and a map that is rewritten loses them.
+	slots = "slot "
+	// private ends the key of an experience that is never to be shared.
+	private = " private"
+)
+
+func tilePrefix(tile geo.Tile) string { return experiences + tile.String() + " " }
 
 func vehiclePrefix(tile geo.Tile, vehicle string) string { return tilePrefix(tile) + vehicle + " " }
 
 func experienceKey(e *road.Experience) string {
-	return vehiclePrefix(e.Tile(), e.Vehicle()) + e.ID().String()
+	key := HoldingOf(e).key()
+	if e.Private {
+		key += private
+	}
+	return key
 }
 
-func outboxPrefix(vehicle string) string { return "outbox " + vehicle + " " }
+func (h Holding) key() string { return vehiclePrefix(h.Tile, h.Vehicle) + h.ID.String() }
+
+func parseExperienceKey(key string) (h Holding, ok bool) {
+	words := strings.Split(key, " ")
+	if len(words) < 4 || len(words[3]) != 2*len(h.ID) {
+		return h, false
+	}
+	_, noID := hex.Decode(h.ID[:], []byte(words[3]))
+	tile, noTile := geo.ParseTile(words[1])
+	h.Tile, h.Vehicle = tile, words[2]
+	return h, noID == nil && noTile == nil
+}
+
+func outboxPrefix(vehicle string) string { return outboxes + vehicle + " " }
 
 // outboxKey sorts as Experience.Compare does, because the bits of a positive float rise with it.
 func outboxKey(e *road.Experience) string {
@@ -41,15 +73,14 @@ func outboxKey(e *road.Experience) string {
 	return fmt.Sprintf("%s%016x %s %016x %s", outboxPrefix(e.Vehicle()), start, e.Trip, e.Part, e.ID())
 }
 
-// slotKey holds the last slot that was given out, and then the mark of what each slot holds.
-func slotKey(e *road.Experience) string { return "slot " + e.Vehicle() + " " + e.Tile().String() }
+func supersededPrefix(vehicle string) string { return supersedings + vehicle + " " }
 
 // supersededKey holds the marks of a vehicle's superseded experiences, the oldest first.
 func supersededKey(tile geo.Tile, vehicle string) string {
-	return "superseded " + vehicle + " " + tile.String()
+	return supersededPrefix(vehicle) + tile.String()
 }
 
-func tripKey(vehicle, trip string) string { return "trip " + vehicle + " " + trip }
+func tripKey(vehicle, trip string) string { return trips + vehicle + " " + trip }
 
 // tripBody is a trip's revision in four bytes, and the fingerprint of how its log was read.
 func tripBody(revision int, fingerprint [sha256.Size]byte) []byte {
@@ -58,30 +89,46 @@ func tripBody(revision int, fingerprint [sha256.Size]byte) []byte {
 
 func parseTripBody(body []byte) (revision int) { return int(binary.BigEndian.Uint32(body)) }
 
-const markSize = 8
-
-// mark is enough of an experience's id to know it again.
-func mark(e *road.Experience) []byte {
-	id := e.ID()
-	return id[:markSize]
+// tombstone is an order to forget a vehicle's experiences from before a generation.
+type tombstone struct {
+	generation int64
+	erased     bool // none of their bytes is left in the file
 }
 
-// experienceBody is the id that an experience came under, a newline, and its bytes.
-func experienceBody(e *road.Experience, from string) []byte {
-	return append([]byte(from+"\n"), e.Bytes()...)
+// body is the generation in eight bytes, and erased in one.
+func (t tombstone) body() []byte {
+	body := append(binary.BigEndian.AppendUint64(nil, uint64(t.generation)), 0)
+	if t.erased {
+		body[8] = 1
+	}
+	return body
 }
 
-func parseExperienceBody(body []byte) (from string, encoded []byte) {
-	name, encoded, _ := bytes.Cut(body, []byte("\n"))
-	return string(name), encoded
+func parseTombstone(body []byte) tombstone {
+	if len(body) != 9 {
+		return tombstone{}
+	}
+	return tombstone{int64(binary.BigEndian.Uint64(body)), body[8] == 1}
 }
 
-// outboxBody is a slot in one byte, and the key of the experience.
-func outboxBody(e *road.Experience, slot byte) []byte {
-	return append([]byte{slot}, experienceKey(e)...)
+// origin is the vehicle id under which an experience came, and the fleet that it belongs to, if any.
+type origin struct{ from, fleet string }
+
+// body is the origin on a line of its own, and then an experience's bytes.
+func (o origin) body(encoded []byte) []byte {
+	return append([]byte(strings.TrimSpace(o.from+" "+o.fleet)+"\n"), encoded...)
 }
 
-func parseOutboxBody(body []byte) (slot int, key string) { return int(body[0]), string(body[1:]) }
+func parseExperienceBody(body []byte) (o origin, encoded []byte) {
+	line, encoded, _ := bytes.Cut(body, []byte("\n"))
+	o.from, o.fleet, _ = strings.Cut(string(line), " ")
+	return o, encoded
+}
+
+// outboxBody is a byte that is not read, and the key of the experience.
+func outboxBody(e *road.Experience) []byte { return append([]byte{0}, experienceKey(e)...) }
+
+func parseOutboxBody(body []byte) (key string) { return string(body[min(1, len(body)):]) }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 

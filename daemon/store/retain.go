@@ -24,10 +24,11 @@ const (
 // which may be among them, has joined them.
 func (s *Store) supersededWith(e *road.Experience) []*road.Experience {
 	prefix := vehiclePrefix(e.Tile(), e.Vehicle())
-	if e.Revision == 0 && s.records.count(prefix) < neverSuperseded {
+	if e.Revision == 0 && len(s.records.keys(prefix)) < neverSuperseded {
 		return nil
 	}
-	held, _ := s.load(prefix) // what cannot be read supersedes nothing, and Tile reports it
+	// What is forgotten, or cannot be read, supersedes nothing.
+	held, _ := s.load(prefix, func(e *road.Experience, _ origin) bool { return !s.Rules().forgets(e) })
 	return road.Superseded(append(held, e))
 }
 
@@ -41,14 +42,16 @@ func (s *Store) markSuperseded(superseded []*road.Experience) {
 	key := supersededKey(superseded[0].Tile(), superseded[0].Vehicle())
 	marks := s.records.get(key)
 	for _, e := range superseded {
-		marks = append(marks, mark(e)...)
+		mark := e.ID().Mark()
+		marks = append(marks, mark[:]...)
 	}
-	s.records.buffer.put(&change{key: key, body: marks[max(0, len(marks)-maxMarks*markSize):]})
+	s.records.buffer.put(&change{key: key, body: marks[max(0, len(marks)-maxMarks*len(road.Mark{})):]})
 }
 
 func (s *Store) wasSuperseded(e *road.Experience) bool {
-	for m := range slices.Chunk(s.records.get(supersededKey(e.Tile(), e.Vehicle())), markSize) {
-		if bytes.Equal(m, mark(e)) {
+	mark := e.ID().Mark()
+	for m := range slices.Chunk(s.records.get(supersededKey(e.Tile(), e.Vehicle())), len(mark)) {
+		if bytes.Equal(m, mark[:]) {
 			return true
 		}
 	}

@@ -1,5 +1,5 @@
 // Package store keeps a vehicle's map on disk: the experiences that it holds, by tile,
-// and the outbox of those that it has yet to share.
+// which of them it has yet to share, and whom it has been told to exclude or to forget.
 //
 // Changes wait in memory, where every read sees them, until Flush writes them in one
 // transaction. That spares an SD card, and keeps the disk out of the callers' way.
@@ -13,28 +13,41 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // FileName is the name of the store's file in its folder.
 const FileName = "map.db"
 
+// draftSuffix marks a file that is renamed once it is complete.
+const draftSuffix = ".new"
+
 // The faults that callers can tell apart with errors.Is.
 var (
 	ErrLocked   = errors.New("another process is using the map")
-	ErrFormat   = errors.New("not a map that this release can read")
+	ErrFormat   = errors.New("the map is from a newer release")
 	ErrCorrupt  = errors.New("the map is corrupt")
 	ErrReadOnly = errors.New("the map is open for reading only")
 	ErrOverflow = errors.New("too much was waiting for the disk")
 )
 
 // Store is a map. It is safe for concurrent use. Its methods may read the disk, but only
-// Flush and Close wait for a write.
+// Flush, Tidy and Close wait for a write.
 type Store struct {
+	dir      string     // empty unless the store has a file to write
 	flushing sync.Mutex // taken before mu, and held while writing
+	file     *file      // changed under both; nil unless it may be written
+
+	rules   atomic.Pointer[Rules] // replaced under mu
+	feeding sync.Mutex            // taken after mu, and guards what the feeds hold
+	feeds   []*Feed               // changed under mu
 
 	mu       sync.Mutex
 	records  records
 	decoded  cache
+	obsolete marks
+	fleet    string
+	scarred  bool   // a record has failed its checksum since the file was last rewritten
 	limit    int    // of the buffer, in bytes
 	lost     int    // experiences given up since the last Flush that succeeded
 	arrivals uint64 // experiences added so far
@@ -45,7 +58,16 @@ type Store struct {
 // If another process has the map open, it fails with ErrLocked after half a second.
 // A file that it refuses, with ErrFormat or ErrCorrupt, is left as it was.
 func Open(dir string) (*Store, error) {
-	path := filepath.Join(dir, FileName)
+	f, err := createAndOpen(filepath.Join(dir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dir: dir, file: f, records: records{source: f}, limit: MaxBuffered}
+	s.loadRules()
+	return s, nil
+}
+
+func createAndOpen(path string) (*file, error) {
 	if err := create(path); err != nil {
 		return nil, fmt.Errorf("create %s: %w", path, err)
 	}
@@ -53,18 +75,30 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	return &Store{records: records{file: f}, limit: MaxBuffered}, nil
+	return f, nil
 }
 
-// OpenReadOnly is like Open, but creates and changes nothing, and shares the map with
-// other readers. If there is no map, the error wraps fs.ErrNotExist.
+// OpenReadOnly is like Open, but creates and changes nothing. It shares the map with other readers,
+// and reads one that a daemon holds through that daemon. If there is no map, the error wraps fs.ErrNotExist.
 func OpenReadOnly(dir string) (*Store, error) {
-	path := filepath.Join(dir, FileName)
+	if daemon, err := dial(dir); err == nil {
+		return reader(daemon), nil
+	}
+	return openForReading(filepath.Join(dir, FileName))
+}
+
+func openForReading(path string) (*Store, error) {
 	f, err := inspectFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	return &Store{records: records{file: f}, refusal: ErrReadOnly}, nil
+	return reader(f), nil
+}
+
+func reader(from source) *Store {
+	s := &Store{records: records{source: from}, refusal: ErrReadOnly}
+	s.loadRules()
+	return s
 }
 
 // Volatile returns a store with no file, for a vehicle whose disk is unusable. It holds
@@ -91,14 +125,14 @@ func (s *Store) Flush() error {
 func (s *Store) flush() error {
 	r := &s.records
 	s.mu.Lock()
-	if r.file == nil || len(r.buffer.changes) == 0 {
+	if s.file == nil || len(r.buffer.changes) == 0 {
 		s.mu.Unlock()
 		return nil
 	}
 	r.writing.changes = slices.Clone(r.buffer.changes)
 	s.mu.Unlock()
 
-	err := r.file.write(r.writing.changes)
+	err := s.file.write(r.writing.changes)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -128,9 +162,9 @@ func (s *Store) Close() error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f := s.records.file; f != nil {
+	if f := s.records.source; f != nil {
 		err = errors.Join(err, f.close())
 	}
-	s.records, s.decoded = records{}, cache{}
+	s.file, s.records, s.decoded = nil, records{}, cache{}
 	return err
 }

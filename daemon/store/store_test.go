@@ -55,7 +55,7 @@ func TestReplayingChangesNothing(t *testing.T) {
 	record(t, s, laps...)
 	wantTile(t, s, home, laps[32:]...)
 	for _, e := range laps {
-		must(t, s.Sent(e))
+		sent(t, s, e)
 	}
 	must(t, s.Close())
 	before := readMap(t, dir)
@@ -64,7 +64,7 @@ func TestReplayingChangesNothing(t *testing.T) {
 	if added := record(t, s, laps...) + receive(t, s, laps...); added != 0 {
 		t.Errorf("%d were added again", added)
 	}
-	must(t, s.Sent(laps[39]))
+	sent(t, s, laps[39])
 	wantOutbox(t, s, "cart")
 	must(t, s.Flush())
 	must(t, s.Close())
@@ -125,9 +125,9 @@ func TestClosedStoreRefuses(t *testing.T) {
 	e := pass{}.make(t)
 	_, recordErr := s.Record(e)
 	_, tileErr := s.Tile(home)
-	_, outboxErr := s.Outbox("cart", 1)
+	_, pageErr := s.page("", "", 1)
 	_, reviseErr := s.Revision("cart", "monday", [32]byte{})
-	for i, err := range []error{recordErr, tileErr, outboxErr, reviseErr, s.Sent(e)} {
+	for i, err := range []error{recordErr, tileErr, pageErr, reviseErr, s.Sent(HoldingOf(e)), s.Exclude("van", true), s.Forget("van", 1)} {
 		if !errors.Is(err, fs.ErrClosed) {
 			t.Errorf("call %d got %v", i, err)
 		}
@@ -139,7 +139,7 @@ func TestFullDiskKeepsOwnExperiencesLongest(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	s.limit = 100 << 10
-	s.records.file.db.MaxSize = 1 // the file cannot grow
+	s.file.db.MaxSize = 1 // the file cannot grow
 
 	var own, peers []*road.Experience
 	for i := range 8 {
@@ -161,7 +161,7 @@ func TestFullDiskKeepsOwnExperiencesLongest(t *testing.T) {
 		t.Fatalf("%d of the peers' are kept", len(kept))
 	}
 
-	s.records.file.db.MaxSize = 0
+	s.file.db.MaxSize = 0
 	if err := s.Flush(); !errors.Is(err, ErrOverflow) {
 		t.Errorf("the first Flush with room got %v", err)
 	}
@@ -196,7 +196,7 @@ func TestStoreWorksWhileFlushWaits(t *testing.T) {
 	s := open(t, dir)
 	laps := pass{}.laps(t, 10)
 	record(t, s, laps[:8]...)
-	slowDisk, err := s.records.file.db.Begin(true)
+	slowDisk, err := s.file.db.Begin(true)
 	must(t, err)
 	flushed := make(chan error)
 	go func() { flushed <- s.Flush() }()
@@ -207,7 +207,7 @@ func TestStoreWorksWhileFlushWaits(t *testing.T) {
 	}
 
 	record(t, s, laps[8:]...) // supersedes two that are being written
-	must(t, s.Sent(laps[2]))
+	sent(t, s, laps[2])
 	wantTile(t, s, home, laps[2:]...)
 	must(t, errors.Join(slowDisk.Rollback(), <-flushed))
 
@@ -225,8 +225,9 @@ func TestConcurrentUse(t *testing.T) {
 		func(i int) error { _, err := s.Record(own[i]); return err },
 		func(i int) error { _, err := s.Receive(peers[i], "van"); return err },
 		func(int) error { _, err := s.Tile(home); return err },
-		func(int) error { _, err := s.Outbox("cart", 4); return err },
+		func(int) error { s.UnsentTiles("cart"); return s.Forget("bus", s.Rules().Generation("bus")+1) },
 		func(int) error { return s.Flush() },
+		func(int) error { return s.Tidy(t.Context(), Budget{}) },
 	} {
 		group.Go(func() {
 			for i := range 30 {

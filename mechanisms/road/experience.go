@@ -10,7 +10,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"math"
+	"slices"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
@@ -32,6 +34,38 @@ const (
 type ID [sha256.Size]byte
 
 func (id ID) String() string { return hex.EncodeToString(id[:]) }
+
+// Mark is enough of an ID to know it again. The zero Mark is none, and its text is empty.
+type Mark [8]byte
+
+// Mark returns the start of the id.
+func (id ID) Mark() Mark { return Mark(id[:len(Mark{})]) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (m Mark) MarshalText() ([]byte, error) {
+	if m == (Mark{}) {
+		return nil, nil
+	}
+	return hex.AppendEncode(nil, m[:]), nil
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (m *Mark) UnmarshalText(text []byte) error {
+	if len(text) != 0 && len(text) != 2*len(m) {
+		return errors.New("a mark is 16 hexadecimal digits")
+	}
+	_, err := hex.Decode(m[:], text)
+	return err
+}
+
+// Date returns a Unix time, or 0 if it is from before 2000, as that of a clock that was never set is.
+func Date(unix float64) float64 {
+	const year2000 = 946684800
+	if unix >= year2000 {
+		return unix
+	}
+	return 0
+}
 
 // Sample is one stretch of a pass, about a cell long. Unknown values are NaN.
 type Sample struct {
@@ -62,6 +96,11 @@ type Header struct {
 	// Revision counts the times that a trip's log was read again in another way, as with a
 	// corrected spec. Only the latest revision counts.
 	Revision int `json:"revision,omitempty"`
+	// Generation is that of the last order to forget the vehicle, as far as it knew. An order
+	// erases the generations before its own, so it needs no vehicle's clock to be right.
+	Generation int64 `json:"generation,omitempty"`
+	// Private says that it was outside the vehicle's site, and is never to be shared.
+	Private bool `json:"private,omitempty"`
 	// Start is Unix time, or 0 if the trip is undated.
 	Start float64 `json:"t,omitempty"`
 	// Accuracy is the standard deviation of the positions on each axis, in metres.
@@ -100,6 +139,11 @@ func (e *Experience) Tile() geo.Tile { return e.tile }
 func (e *Experience) Compare(other *Experience) int {
 	return cmp.Or(cmp.Compare(e.Start, other.Start), cmp.Compare(e.Trip, other.Trip),
 		cmp.Compare(e.Part, other.Part), bytes.Compare(e.id[:], other.id[:]))
+}
+
+// Within tells whether all of the experience lies in an area.
+func (e *Experience) Within(area *geo.Area) bool {
+	return !slices.ContainsFunc(e.Samples, func(s Sample) bool { return !area.Contains(s.At) })
 }
 
 // Length is how far the wheels went, in metres.

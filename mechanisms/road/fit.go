@@ -74,7 +74,11 @@ func fitSection(passes []*pass, length, cell float64) *section {
 	if !solved {
 		return &section{}
 	}
-	return f.section()
+	s := f.section()
+	for _, w := range f.witnesses {
+		s.credits = append(s.credits, creditOf(w.pass))
+	}
+	return s
 }
 
 func newFit(passes []*pass, length, cell float64) *fit {

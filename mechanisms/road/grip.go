@@ -36,6 +36,14 @@ func (g Grip) At(now float64) float64 {
 	return grip
 }
 
+// Measured returns the grip that was left in a slide at this very place, or NaN if there was none or it has faded.
+func (g Grip) Measured() float64 {
+	if g.Slid == 0 || g.Beside || g.Faded {
+		return math.NaN()
+	}
+	return g.Slid
+}
+
 // hold is the grip that one pass used without sliding, in each cell from some first one.
 type hold struct {
 	time  float64

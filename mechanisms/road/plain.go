@@ -29,7 +29,7 @@ func (p *Profile) Plain() Plain {
 func (p Plain) Along(path *geo.Path, cell float64) *Profile {
 	profile := &Profile{layout: newLayout(path, cell), first: p.First}
 	for _, s := range p.Sections {
-		profile.fitted = append(profile.fitted, &section{s.From, s.Step, s.Cells, s.Grips, s.Slick})
+		profile.fitted = append(profile.fitted, &section{from: s.From, step: s.Step, cells: s.Cells, grips: s.Grips, slick: s.Slick})
 	}
 	return profile
 }

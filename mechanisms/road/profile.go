@@ -42,6 +42,7 @@ type section struct {
 	cells      []Cell
 	grips      []Grip // one for each cell of the survey
 	slick      bool   // some of them have a slide
+	credits    []credit
 }
 
 func (s *section) at(along float64) Cell {

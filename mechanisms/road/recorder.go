@@ -20,11 +20,14 @@ const (
 
 // Trip describes a drive to a Recorder.
 type Trip struct {
-	Name     string
-	Revision int
-	Spec     vehicle.Spec
+	Name       string
+	Revision   int
+	Generation int64
+	Spec       vehicle.Spec
 	// Cell is the finest detail worth keeping, in metres.
 	Cell float64
+	// Site is where experiences may be shared from. They are cut at its edge.
+	Site *geo.Area
 }
 
 // Recorder cuts one trip into experiences. What it returns depends on nothing but what it
@@ -36,6 +39,7 @@ type Recorder struct {
 
 	open      []placed
 	tile      geo.Tile
+	private   bool
 	travelled float64
 	farthest  float64 // from the first sample
 	stood     float64 // seconds
@@ -69,11 +73,12 @@ func (r *Recorder) collect() ([]*Experience, error) {
 }
 
 func (r *Recorder) append(p placed) {
-	if len(r.open) > 0 && (p.broken || r.ends(p)) {
+	private := r.trip.Site != nil && !r.trip.Site.Contains(onWire(p.At).Point())
+	if len(r.open) > 0 && (p.broken || private != r.private || r.ends(p)) {
 		r.cut()
 	}
 	if len(r.open) == 0 {
-		r.tile = geo.TileAt(p.At.LatLon())
+		r.tile, r.private = geo.TileAt(p.At.LatLon()), private
 	}
 	r.open = append(r.open, p)
 	r.farthest = max(r.farthest, p.At.Distance(r.open[0].At))
@@ -121,10 +126,9 @@ func (r *Recorder) cut() {
 	}
 
 	start := open[0].Time - open[0].duration
-	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part, Revision: r.trip.Revision}
-	if epoch := r.sampler.last.Epoch; !math.IsNaN(epoch) {
-		header.Start = max(0, math.Round((epoch+start)*1e3)/1e3)
-	}
+	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part}
+	header.Revision, header.Generation, header.Private = r.trip.Revision, r.trip.Generation, r.private
+	header.Start = Date(math.Round((r.sampler.last.Epoch+start)*1e3) / 1e3)
 	samples := make([]Sample, len(open))
 	for i, p := range open {
 		samples[i] = p.Sample

@@ -13,14 +13,13 @@ const (
 	keptPasses = passesPerVehicle + 2
 	// MaxPerTile bounds what is kept of one vehicle in one tile, however many roads it holds.
 	MaxPerTile = 256
-	// Slots is how many topics a vehicle's experiences in one tile take turns on.
-	Slots = 16
 )
 
 // Superseded returns those of one vehicle's experiences in one tile that need not be kept,
 // because it has since driven every part of them often enough in the same direction, or
 // has revised their trip.
-// Lapping one road therefore never pushes out the only pass over another.
+// Lapping one road therefore never pushes out the only pass over another. Nothing says which of a
+// dated and an undated pass is the newer, so neither supersedes the other.
 func Superseded(experiences []*Experience) []*Experience {
 	outdated := revised(experiences)
 	newestFirst := slices.SortedFunc(slices.Values(experiences), func(a, b *Experience) int { return b.Compare(a) })
@@ -53,7 +52,7 @@ func covered(e *Experience, newer []*Experience) bool {
 		at, heading := e.Samples[i].At, headingAt(e.Samples, i, e.Accuracy)
 		passes := 0
 		for _, other := range newer {
-			if passes < keptPasses && other.goesBy(at, heading, e.Accuracy) {
+			if passes < keptPasses && (other.Start == 0) == (e.Start == 0) && other.goesBy(at, heading, e.Accuracy) {
 				passes++
 			}
 		}

@@ -49,6 +49,13 @@ func (s *Survey) Changed(tile geo.Tile) {
 	}
 }
 
+// Outdate notes that any tile may have changed.
+func (s *Survey) Outdate() {
+	for i := range s.held {
+		s.held[i].stale = true
+	}
+}
+
 // Warn replaces the slides that are known only from hazards, and returns the profile with them.
 // It fits nothing, so it is quick.
 func (s *Survey) Warn(warnings []Slide) *Profile {

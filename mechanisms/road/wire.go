@@ -107,8 +107,8 @@ func (h *Header) validate() error {
 	switch {
 	case !vehicle.ValidName(h.Trip):
 		return fmt.Errorf("trip %.80q is not 1 to 64 letters, digits, _ and -", h.Trip)
-	case h.Part < 0 || h.Revision < 0 || h.Start < 0:
-		return errors.New("part, revision and t must not be negative")
+	case h.Part < 0 || h.Revision < 0 || h.Generation < 0 || h.Start < 0:
+		return errors.New("part, revision, generation and t must not be negative")
 	case h.Accuracy < bestAccuracy || h.Accuracy > WorstAccuracy:
 		return fmt.Errorf("accuracy_m is %g, outside %g to %g", h.Accuracy, bestAccuracy, WorstAccuracy)
 	}

@@ -17,7 +17,9 @@ import (
 type Setup struct {
 	Spec          vehicle.Spec
 	Mode          string
-	Fleet, Broker string // both empty to run alone
+	Fleet, Broker string // both empty to run alone; spaces separate several brokers
+	// FleetKeys are further lines for [fleet], and may go on into other tables.
+	FleetKeys string
 	// Route is nil for none, and Speeds is nil for a route that is only a path.
 	Route  []geo.LatLon
 	Speeds []float64
@@ -52,7 +54,7 @@ func (s Setup) Write(dir string) error {
 		files["accel_map.csv"], files["brake_map.csv"] = gridCSV(e.Table.Accel), gridCSV(e.Table.Brake)
 	}
 	if s.Broker != "" {
-		fmt.Fprintf(&config, "\n[fleet]\nname = %q\nbroker = %q\n", s.Fleet, s.Broker)
+		fmt.Fprintf(&config, "\n[fleet]\nname = %q\nbroker = [\"%s\"]\n%s\n", s.Fleet, strings.ReplaceAll(s.Broker, " ", `", "`), s.FleetKeys)
 	}
 	fmt.Fprintf(&config, "\n[map]\ndir = %q\n\n[rig]\nsocket = %q\n\n[control]\nmode = %q\n", MapDir, SocketFile, s.Mode)
 	if s.Route != nil {

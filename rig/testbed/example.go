@@ -14,7 +14,7 @@ import (
 
 // Example loads one of the example configs, as a user would after some edits. Those are pairs of
 // a regular expression, which must match, and its replacement. The route becomes the scene's, ports
-// and sockets move to a folder of the test's, and the vehicle leaves the example's fleet.
+// and sockets move to a folder of the test's, and the vehicle leaves the example's fleet and site.
 func Example(tb testing.TB, name string, scene *sim.Scene, edits ...string) *config.Config {
 	tb.Helper()
 	_, source, _, _ := runtime.Caller(0)
@@ -29,7 +29,7 @@ func Example(tb testing.TB, name string, scene *sim.Scene, edits ...string) *con
 	}
 	tb.Cleanup(func() { os.RemoveAll(dir) })
 
-	text := regexp.MustCompile(Table("fleet")).ReplaceAllString(string(original), "")
+	text := regexp.MustCompile(Table("(fleet|site)")).ReplaceAllString(string(original), "")
 	text = strings.NewReplacer(`"/dev/`, `"`, `"/run/roadforce/`, `"`, "cart-route.csv", sim.RouteFile, "rc-car-route.csv", filepath.Join(examples, "rc-car-route.csv")).Replace(text)
 	for ; len(edits) > 0; edits = edits[2:] {
 		pattern := regexp.MustCompile(edits[0])

@@ -1,16 +1,22 @@
 package brokertest
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"io"
 	"net"
 	"sync"
 	"sync/atomic"
+
+	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
 // Proxy stands between clients and a Server, as a network that can fail.
 type Proxy struct {
 	listener net.Listener
 	frozen   atomic.Bool
+	meddler  atomic.Pointer[Meddler]
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -66,19 +72,62 @@ func (p *Proxy) join(client net.Conn, address string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns = append(p.conns, client, broker)
-	go p.forward(client, broker)
-	go p.forward(broker, client)
+	go p.forward(client, broker, false)
+	go p.forward(broker, client, true)
 }
 
-func (p *Proxy) forward(to, from net.Conn) {
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := from.Read(buffer)
+// Fate is what becomes of a message.
+type Fate int
+
+// The fates. A lost message is still acknowledged, as by a broker that drops it, and a late one follows the next packet.
+const (
+	Delivered Fate = iota
+	Lost
+	Doubled
+	Late
+)
+
+// Meddler decides the fate of each message, on its way up to the broker or down. It must be safe for concurrent use.
+type Meddler func(m Message, up bool) Fate
+
+// Meddle sets the meddler, or with nil removes it.
+func (p *Proxy) Meddle(m Meddler) { p.meddler.Store(&m) }
+
+// Mend ends all meddling, and cuts the connections only if they are frozen.
+func (p *Proxy) Mend() {
+	if p.Meddle(nil); p.frozen.Load() {
+		p.Cut()
+	}
+}
+
+func (p *Proxy) forward(to, from net.Conn, up bool) {
+	var late []byte
+	for in := bufio.NewReader(from); ; {
+		var raw bytes.Buffer
+		packet, err := packets.ReadPacket(io.TeeReader(in, &raw))
 		if p.frozen.Load() {
 			return
 		}
+		out := append(raw.Bytes(), late...)
+		late = nil
+		if m, ok := packet.(*packets.PublishPacket); ok && err == nil {
+			fate := Delivered
+			if meddler := p.meddler.Load(); meddler != nil && *meddler != nil {
+				fate = (*meddler)(Message{m.TopicName, m.Payload, m.Retain}, up)
+			}
+			if fate == Doubled {
+				out = append(out, raw.Bytes()...)
+			} else if fate != Delivered {
+				if out = out[raw.Len():]; fate == Late {
+					late = raw.Bytes()
+				}
+				if m.Qos > 0 && up {
+					err = (&packets.PubackPacket{FixedHeader: packets.FixedHeader{MessageType: packets.Puback}, MessageID: m.MessageID}).Write(from)
+				}
+			}
+		}
 		if err == nil {
-			_, err = to.Write(buffer[:n])
+			_, err = to.Write(out)
 		}
 		if err != nil {
 			to.Close()

@@ -19,13 +19,17 @@ import (
 	"roadforce/rig/broker"
 )
 
+const kindVariable = "ROADFORCE_TEST_BROKER"
+
 // Server is a broker that a test can stop and restart. Its methods fail the test on
 // error, so they belong on the test's goroutine.
 type Server struct {
 	t    testing.TB
 	dir  string
 	port int
-	stop func() // nil while stopped
+	// login is that of watchers and of Publish.
+	login [2]string
+	stop  func() // nil while stopped
 }
 
 // Start returns a broker that accepts connections.
@@ -58,7 +62,7 @@ func (s *Server) Restart() {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	switch kind := os.Getenv("ROADFORCE_TEST_BROKER"); kind {
+	switch kind := os.Getenv(kindVariable); kind {
 	case "", "embedded":
 		err = s.startEmbedded(dir)
 	case "mosquitto":

@@ -14,8 +14,8 @@ import (
 // patience is how long a test waits for something that should happen at once.
 const patience = 20 * time.Second
 
-// markers is the prefix of the topics that watchers use for themselves.
-const markers = "brokertest/"
+// markers is the prefix of the topics that watchers use for themselves. The access rules leave an operator no other.
+const markers = "roadforce/v1/campus/brokertest/"
 
 // Message is what a Watcher saw.
 type Message struct {
@@ -55,6 +55,14 @@ func (s *Server) Watch(filter string) *Watcher {
 	return w
 }
 
+// Retained returns what the broker holds under a filter, as far as it gives that to one subscriber.
+func (s *Server) Retained(filter string) []Message {
+	s.t.Helper()
+	w := s.Watch(filter)
+	defer w.client.Disconnect(0)
+	return slices.DeleteFunc(w.Messages(), func(m Message) bool { return !m.Retained })
+}
+
 // roundTrip retains a marker and subscribes until the broker hands it back. By then the
 // broker has indexed all earlier retained messages, and all that it had sent has arrived.
 func (w *Watcher) roundTrip() {
@@ -70,6 +78,7 @@ func (w *Watcher) roundTrip() {
 		}))
 		select {
 		case <-returned:
+			await(w.t, w.client.Publish(marker, 1, true, ""))
 			return
 		case <-time.After(pause):
 		}
@@ -94,7 +103,7 @@ func (s *Server) Publish(messages ...Message) {
 func (s *Server) connect(handler mqtt.MessageHandler) mqtt.Client {
 	s.t.Helper()
 	client := mqtt.NewClient(mqtt.NewClientOptions().AddBroker(s.URL()).SetClientID(rand.Text()).
-		SetAutoReconnect(false).SetDefaultPublishHandler(handler))
+		SetUsername(s.login[0]).SetPassword(s.login[1]).SetAutoReconnect(false).SetDefaultPublishHandler(handler))
 	await(s.t, client.Connect())
 	return client
 }

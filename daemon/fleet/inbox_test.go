@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -21,20 +22,17 @@ func TestNewcomerLearnsFromAVehicleThatHasGone(t *testing.T) {
 	van.drive(tiles[2], 2)
 	van.stop()
 
-	cart := newMember(t, b.URL(), "cart")
-	cart.Want(tiles[:2])
-	got := cart.run().until(synced)
-	if len(got) != 2 || got[first.ID()].From != "van" || got[second.ID()].From != "van" {
-		t.Errorf("got %v", got)
+	if cart := newMember(t, b.URL(), "cart").wanting(tiles[:2]...).run().until(synced); cart.count(tiles...) != 2 || !cart.has(first, second) {
+		t.Errorf("it got %d", cart.count(tiles...))
 	}
 }
 
 func TestSyncedMeansThatEverythingHasArrived(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ tiles, vehicles, laps int }{
-		"along a route": {35, 2, 16},
-		"more than Mosquitto's queue in one round": {tilesAtOnce, 9, 16},
-		"more than Mosquitto's queue in one tile":  {1, 70, 16},
+		"along a route": {35, 4, 8},
+		"more than Mosquitto's queue in one round": {tilesAtOnce, 18, 8},
+		"more than Mosquitto's queue in one tile":  {1, 140, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -42,7 +40,7 @@ func TestSyncedMeansThatEverythingHasArrived(t *testing.T) {
 			want := fill(t, b, route(c.tiles), c.vehicles, c.laps, 2)
 			cart := newMember(t, b.URL(), "cart")
 			cart.Want(route(c.tiles))
-			if got := len(cart.run().until(synced)); got != want {
+			if got := cart.run().until(synced).count(route(c.tiles)...); got != want {
 				t.Errorf("%d of %d arrived", got, want)
 			}
 		})
@@ -72,7 +70,7 @@ func TestNewcomerWaitsForARestartedBrokerToFindItsMessages(t *testing.T) {
 
 	cart := newMember(t, start().URL(), "cart")
 	cart.Want(tiles[len(tiles)-8:])
-	if got := len(cart.run().until(synced)); got != 8 {
+	if got := cart.run().until(synced).count(tiles...); got != 8 {
 		t.Errorf("%d of the last 8 arrived", got)
 	}
 }
@@ -90,33 +88,18 @@ func TestWantMovesTheSubscriptions(t *testing.T) {
 	cart.Want([]geo.Tile{here, ahead})
 	cart.until(synced)
 
+	cart.Want([]geo.Tile{here, ahead, route(4)[3]}) // by then the tile behind has been tended for the last time
+	time.Sleep(4 * gatherFor)
+	cart.until(synced)
 	missed, relayed := pass(t, "van", behind, 0, 10), pass(t, "van", ahead, 1, 10)
 	b.Publish(retained(missed), brokertest.Message{Topic: root + "experience/" + ahead.String() + "/bus/7", Payload: relayed.Bytes()})
-	cart.wantNext(relayed, "bus")
+	if cart.await(relayed); cart.has(missed) {
+		t.Error("it still follows the tile behind")
+	}
 
 	cart.Want([]geo.Tile{behind})
-	if got := cart.until(synced); len(got) != 1 || got[missed.ID()].From != "van" {
-		t.Errorf("on returning it got %v", got)
-	}
-}
-
-func TestUnreadArrivalsHoldUpTheSyncButNotTheFarewell(t *testing.T) {
-	t.Parallel()
-	b := brokertest.Start(t)
-	fill(t, b, route(1), 16, 16, 100)
-	cart := newMember(t, b.URL(), "cart").run()
-	cart.until(synced)
-	if cart.Want(route(1)); cart.Status().Synced {
-		t.Fatal("it is synced at once")
-	}
-	<-cart.Arrivals()
-	cart.drive(home, 0)
-	if cart.Status().Synced {
-		t.Fatal("it is synced with most still to come")
-	}
-	cart.stop()
-	if status := held(b)["vehicle/cart/status"]; status != `{"status":"offline"}` || cart.unsent() != 0 {
-		t.Errorf("it ends %s with %d unsent", status, cart.unsent())
+	if !cart.until(synced).has(missed) {
+		t.Error("it missed what came while it was away")
 	}
 }
 
@@ -145,14 +128,14 @@ func TestJunkIsRefusedAndStarvesNothing(t *testing.T) {
 	cart := newMember(t, b.URL(), "cart")
 	cart.log = slog.New(slog.NewTextHandler(&log, nil))
 	cart.Want(route(1))
-	if got := cart.run().until(synced); len(got) != 1 || got[good.ID()].From != "van" {
-		t.Errorf("got %v", got)
+	if cart.run().until(synced).count(route(2)...) != 1 || !cart.has(good) {
+		t.Errorf("it got %d", cart.count(route(2)...))
 	}
 	later := pass(t, "van", home, 1, 10)
 	b.Publish(brokertest.Message{Topic: under + "/junk/0", Retained: true}, retained(later))
-	cart.wantNext(later, "van")
-	if s := cart.Status(); s != (Status{Connected: true, Synced: true, Refused: len(junk)}) {
-		t.Errorf("the status is %+v", s)
+	cart.await(later)
+	if s, n := cart.Status(), cart.Traffic(); !s.Synced || s.Err != nil || n.Refused != len(junk) || n.ByVehicle["junk"] != len(junk)-1 {
+		t.Errorf("the status is %+v, with %+v", s, n)
 	}
 	cart.stop()
 	if text := log.String(); strings.Count(text, "\n") != 2 || strings.Count(text, "refused a message") != 1 {
@@ -167,7 +150,7 @@ func BenchmarkSync(b *testing.B) {
 	for b.Loop() {
 		cart := newMember(b, server.URL(), "cart")
 		cart.Want(tiles)
-		if got := len(cart.run().until(synced)); got != want {
+		if got := cart.run().until(synced).count(tiles...); got != want {
 			b.Fatalf("%d of %d arrived", got, want)
 		}
 		cart.stop()
@@ -179,7 +162,7 @@ func BenchmarkLeaveFrozenBroker(b *testing.B) {
 	network := brokertest.Start(b).Proxy()
 	for b.Loop() {
 		cart := newMember(b, network.URL(), "cart").run()
-		cart.until(connected)
+		cart.until(Status.Connected)
 		network.Freeze()
 		cart.stop()
 		network.Cut()

@@ -4,17 +4,9 @@ import (
 	"math"
 
 	"roadforce/actuators"
-	"roadforce/config"
 	"roadforce/daemon/control"
 	"roadforce/mechanisms/vehicle"
 )
-
-// healthMessage is the payload of the health topic.
-type healthMessage struct {
-	Mode   config.Mode     `json:"mode"`
-	Guard  actuators.State `json:"guard"`
-	Faults []activeFault   `json:"faults"`
-}
 
 // stateMessage is the payload of the state topic. Unknown values are null.
 type stateMessage struct {

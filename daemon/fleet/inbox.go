@@ -1,0 +1,214 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+	"golang.org/x/sync/semaphore"
+
+	"roadforce/daemon/store"
+	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+)
+
+// While this many messages or bytes wait for the store, nothing more is read from the broker.
+const inboxMessages, inboxBytes = 2048, 8 << 20
+
+// inbox is the receiving half of one connection. Commands and hazards are passed on at once. The rest
+// waits its turn, in the broker's order, for a goroutine that may have to wait for the disk.
+type inbox struct {
+	*Link
+	running context.Context // once it has ended, only what bears on publishing is looked at
+	open    context.Context // ends with the connection
+	mirror  mirror
+	queue   chan letter
+	room    *semaphore.Weighted
+	stirred signal
+	// returning says that an earlier connection has left a sync message.
+	returning  bool
+	factsHeard map[string]bool // under statusMu
+
+	mu      sync.Mutex
+	shelves map[geo.Tile]*shelf
+}
+
+// letter is a message whose topic has been read.
+type letter struct {
+	address
+	topic    string
+	payload  []byte
+	retained bool
+}
+
+func newInbox(running, open context.Context, l *Link) *inbox {
+	return &inbox{
+		Link: l, running: running, open: open, mirror: mirror{topic: l.topics.vehicle(l.id, kindSync), instance: l.instance},
+		queue: make(chan letter, inboxMessages), room: semaphore.NewWeighted(inboxBytes), stirred: newSignal(), shelves: map[geo.Tile]*shelf{},
+		factsHeard: map[string]bool{},
+	}
+}
+
+// with calls use on a tile's shelf, under the lock, and tells whether there is one.
+func (in *inbox) with(tile geo.Tile, use func(*shelf)) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	s := in.shelves[tile]
+	if s != nil {
+		use(s)
+	}
+	return s != nil
+}
+
+func (in *inbox) each(use func(*shelf)) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, s := range in.shelves {
+		use(s)
+	}
+}
+
+// handle is paho's handler. While it blocks, paho reads no further.
+func (in *inbox) handle(_ mqtt.Client, m mqtt.Message) {
+	l, err := letter{topic: m.Topic(), payload: m.Payload(), retained: m.Retained()}, error(nil)
+	in.received.Add(int64(len(l.topic) + len(l.payload)))
+	in.handling.Lock()
+	if l.address, err = in.topics.parse(l.topic); err == nil {
+		err = in.limits.admit(&l, in.id, time.Now())
+	}
+	if err == nil {
+		switch l.kind { //nolint:exhaustive // it subscribes to no others
+		case kindCommand:
+			err = in.takeCommand(&l)
+		case kindHazard:
+			err = in.takeHazard(&l)
+		case kindContext:
+			err = in.takeContext(&l)
+		default:
+			in.handling.Unlock()
+			in.enqueue(l)
+			return
+		}
+	}
+	in.handling.Unlock()
+	in.handled(&l, err)
+}
+
+func (in *inbox) enqueue(l letter) {
+	in.mirror.waiting.Add(1)
+	if in.room.Acquire(in.open, int64(len(l.payload))) == nil {
+		select {
+		case in.queue <- l:
+		case <-in.open.Done():
+		}
+	}
+}
+
+func (in *inbox) handled(l *letter, err error) {
+	if l.kind != kindSync {
+		in.mirror.heard.Add(1)
+	}
+	if err != nil {
+		in.refuse(l, err)
+	}
+}
+
+// work empties the queue until the connection ends.
+func (in *inbox) work() {
+	for {
+		select {
+		case l := <-in.queue:
+			in.handled(&l, in.take(&l))
+			in.room.Release(int64(len(l.payload)))
+			in.mirror.waiting.Add(-1)
+		case <-in.open.Done():
+			return
+		}
+	}
+}
+
+func (in *inbox) take(l *letter) error {
+	switch l.kind { //nolint:exhaustive // it subscribes to no others
+	case kindSync:
+		in.takeSync(l)
+		in.mirror.hear(l.payload, l.retained)
+	case kindForget:
+		return in.takeForget(l)
+	case kindHoldings:
+		return in.takeHoldings(l)
+	case kindExperience:
+		mark, err := in.takeExperience(l)
+		in.stir(l.tile, func(s *shelf) { s.see(l.slot, mark, !l.retained) })
+		return err
+	}
+	return nil
+}
+
+// stir changes a shelf, and has the librarian look at it soon.
+func (in *inbox) stir(tile geo.Tile, change func(*shelf)) {
+	in.with(tile, func(s *shelf) {
+		if change(s); s.due.IsZero() || time.Until(s.due) > gatherFor {
+			s.due = time.Now().Add(gatherFor)
+			in.stirred.raise()
+		}
+	})
+}
+
+func (in *inbox) takeHoldings(l *letter) (err error) {
+	var h *holdings
+	if len(l.payload) > 0 {
+		h, err = decodeHoldings(l.payload)
+	}
+	in.stir(l.tile, func(s *shelf) { err = errors.Join(err, s.hear(l.vehicle, h, !l.retained)) })
+	return err
+}
+
+// takeExperience stores an experience, and returns its mark if the slot holds a sound one.
+func (in *inbox) takeExperience(l *letter) (none road.Mark, _ error) {
+	if len(l.payload) == 0 {
+		return none, nil
+	}
+	mark := road.ID(sha256.Sum256(l.payload)).Mark()
+	var held, full bool
+	var holding store.Holding
+	if !in.with(l.tile, func(s *shelf) { holding, held = s.held[mark]; full = len(s.held) >= MaxInTile }) {
+		return none, nil
+	}
+	own, forgets := l.vehicle == in.id, in.db.Rules().Forgets()
+	if !own && in.running.Err() != nil || held && in.db.Confirm(holding, l.vehicle) || in.db.Obsolete(mark) && !forgets {
+		return mark, nil
+	}
+	e, err := road.Decode(l.payload)
+	switch {
+	case err != nil:
+		return none, err
+	case e.Tile() != l.tile:
+		return none, fmt.Errorf("the experience belongs to tile %s", e.Tile())
+	case e.Private:
+		return none, errors.New("the experience is private")
+	case full && !own && !in.knows(l.tile, e.Vehicle()):
+		return mark, errCrowded
+	}
+	if e.Generation < in.db.Rules().Generation(e.Vehicle()) && !own {
+		in.with(l.tile, func(s *shelf) { s.haunted[mark] = e.Vehicle() })
+	}
+	added, err := in.db.Receive(e, l.vehicle)
+	if added {
+		in.with(l.tile, func(s *shelf) { s.held[mark] = store.HoldingOf(e) })
+	}
+	return mark, err
+}
+
+// knows tells whether a tile holds any of a vehicle's experiences, which its later ones will replace.
+func (in *inbox) knows(tile geo.Tile, vehicle string) (known bool) {
+	in.with(tile, func(s *shelf) {
+		for _, h := range s.held {
+			known = known || h.Vehicle == vehicle && len(s.held) < 2*MaxInTile
+		}
+	})
+	return known
+}

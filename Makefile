@@ -9,6 +9,7 @@ COMMIT := $(shell TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=%c
 VERSION = 0.0.0+$(or $(COMMIT),0)$(if $(shell git status --porcelain 2>/dev/null),.dirty)
 BUILD = $(GO) build -trimpath -ldflags '-X main.stamped=$(VERSION) $(1)' -o $(2) ./cmd/roadforce
 
+FUZZTIME ?= 20s
 DIST ?= dist
 ARCHES ?= amd64 arm64 armhf
 
@@ -19,7 +20,7 @@ NFPM = $(TOOLS)/nfpm@v2.48.0
 $(LINT): MODULE = github.com/golangci/golangci-lint/v2
 $(NFPM): MODULE = github.com/goreleaser/nfpm/v2
 
-.PHONY: build demo test test-mosquitto test-race bench lint cross install package flash trial clean
+.PHONY: build demo test test-mosquitto test-race fuzz bench lint cross install package flash trial clean
 
 build:
 	$(call BUILD,,bin/roadforce)
@@ -39,8 +40,11 @@ test-race:
 	CGO_ENABLED=1 $(GO) test -race ./daemon ./daemon/fleet ./daemon/store ./sensors/live
 	CGO_ENABLED=1 $(GO) test -race ./daemon/hardware -run 'Latest|Disarmed|Keeper|Driver'
 
+fuzz:
+	for target in $$($(GO) test ./daemon/fleet -list '^Fuzz' | grep ^Fuzz); do $(GO) test ./daemon/fleet -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; done
+
 bench:
-	$(GO) test -p 1 -run '^$$' -bench . -benchmem ./...
+	$(GO) test -timeout 1h -p 1 -run '^$$' -bench . -benchmem ./...
 
 lint: $(LINT)
 	$(LINT) run ./...

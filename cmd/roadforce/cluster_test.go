@@ -6,9 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,13 +49,14 @@ func cluster(s shell) (nodes []*exec.Cmd, addresses []string) {
 	for _, address := range addresses {
 		eventually(s, "a node serves", func() bool { _, _, err := s.try("status", "--broker", address); return err == nil })
 	}
+	time.Sleep(2 * time.Second) // for the nodes to replicate the indexes that those first clients have made
 	return nodes, addresses
 }
 
 func eventually(tb testing.TB, what string, done func() bool) {
 	tb.Helper()
 	for began := time.Now(); !done(); time.Sleep(200 * time.Millisecond) {
-		if time.Since(began) > 2*time.Minute {
+		if time.Since(began) > 90*time.Second {
 			tb.Fatalf("it never happens that %s", what)
 		}
 	}
@@ -87,6 +90,7 @@ func TestKillingANodeOfAClusterLosesNothing(t *testing.T) {
 	t.Parallel()
 	const inAYard, tripsEach = 10, 2
 	nodes, addresses := cluster(newShell(t))
+	victim := int(*faultSeed % 3)
 	var vehicles []*car
 	var stops []func()
 	var tiles []geo.Tile
@@ -103,7 +107,7 @@ func TestKillingANodeOfAClusterLosesNothing(t *testing.T) {
 			for range tripsEach {
 				_, err := sim.Errand{Scene: v.scene, Trip: v.trip()}.Run(t.Context(), v.bench)
 				if trips.Add(1) == int64(len(vehicles)) {
-					killed, err = time.Now(), errors.Join(err, nodes[*faultSeed%3].Process.Kill())
+					killed, err = time.Now(), errors.Join(err, nodes[victim].Process.Kill())
 				}
 				if err = errors.Join(err, v.bench.HangUp()); err != nil {
 					t.Error(err)
@@ -138,18 +142,22 @@ func TestKillingANodeOfAClusterLosesNothing(t *testing.T) {
 		stop()
 	}
 
-	// With every vehicle off, the two nodes that are left have it all.
-	db := store.Volatile()
-	link := fleet.New(fleet.Options{Access: fleet.Access{Brokers: addresses, Fleet: "test"}, Spec: sim.Shuttle(), Store: db})
-	link.Want(tiles)
-	go link.Run(t.Context())
-	eventually(t, "a newcomer is synced", func() bool { return link.Status().Synced })
-	for _, tile := range tiles {
-		for _, h := range db.Holdings(tile) {
-			delete(all, h.ID)
+	// With every vehicle off, each node that is left has it all.
+	for _, address := range slices.Delete(addresses, victim, victim+1) {
+		db, spec, lost := store.Volatile(), sim.Shuttle(), maps.Clone(all)
+		spec.ID = fmt.Sprint("newcomer", address[strings.LastIndex(address, ":")+1:])
+		link := fleet.New(fleet.Options{Access: fleet.Access{Brokers: []string{address}, Fleet: "test"}, Spec: spec, Store: db})
+		link.Want(tiles)
+		ctx, stop := context.WithCancel(t.Context())
+		go link.Run(ctx)
+		eventually(t, "a newcomer is synced", func() bool { return link.Status().Synced })
+		for _, tile := range tiles {
+			for _, h := range db.Holdings(tile) {
+				delete(lost, h.ID)
+			}
 		}
-	}
-	if len(all) > 0 {
-		t.Errorf("%d are lost", len(all))
+		if stop(); len(lost) > 0 {
+			t.Errorf("%s has lost %d", address, len(lost))
+		}
 	}
 }

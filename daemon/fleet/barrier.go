@@ -74,24 +74,26 @@ func (e *echo) await(c *client, limit time.Duration) (heard bool, err error) {
 // acknowledging them and again after a restart, and a subscription misses those that it
 // has not reached. It goes in order, so it has reached them all once it hands out a new one.
 //
-// If that never comes it gives up after two seconds, and the barrier finds any fault.
-func (m *mirror) settle(c *client) error {
+// It gives up after two seconds. A node of a cluster can stay in that state for good.
+func (m *mirror) settle(c *client) (settled bool, err error) {
 	if m.deaf() {
-		return nil
+		return false, nil
 	}
 	e := m.expect(true)
-	if err := c.retain(message{m.topic, e.payload}); err != nil {
-		return err
-	}
-	for limit := echoInterval / 512; limit <= echoInterval; limit *= 2 {
+	for try, limit := 0, echoInterval/512; limit <= echoInterval; try, limit = try+1, 2*limit {
+		if try%3 == 0 { // in case it was lost
+			if err := c.retain(message{m.topic, e.payload}); err != nil {
+				return false, err
+			}
+		}
 		if granted, err := c.subscribe(m.topic); err != nil || !granted {
-			return err
+			return false, err
 		}
 		if heard, err := e.await(c, limit); err != nil || heard {
-			return err
+			return heard, err
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // barrier returns once all that the broker has queued for this client has been handled. It repeats its

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -90,8 +91,8 @@ func (e *eraser) handle(topic string, payload []byte, retained bool) {
 
 // list returns what the broker retains under a filter, or as much as it will give at once.
 func (e *eraser) list(filter string) (map[string][]byte, error) {
-	if err := e.mirror.settle(e.client); err != nil {
-		return nil, err
+	if settled, err := e.mirror.settle(e.client); err != nil || !settled && e.mirror.answered.Load() {
+		return nil, cmp.Or(err, errStale)
 	}
 	e.mu.Lock()
 	e.found = map[string][]byte{}

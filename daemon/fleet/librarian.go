@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -38,6 +39,7 @@ type librarian struct {
 	owed    []geo.Tile // to be visited
 	unswept []geo.Tile // to be glanced at
 	settled bool       // since it was last idle
+	stale   bool       // the last settling failed
 	leaving bool       // only what is owed to the broker is still done
 }
 
@@ -100,12 +102,28 @@ func (l *librarian) begin(ctx context.Context) error {
 	return nil
 }
 
+var errStale = errors.New("the broker does not hand out the messages that it has lately retained")
+
+// settle ends the connection if the broker is stale and there is another address to try, or if it has
+// been stale, since all that was fetched meanwhile is in doubt.
 func (l *librarian) settle() error {
+	const hopEvery = time.Minute
 	if l.settled {
 		return nil
 	}
-	l.settled = true
-	return l.mirror.settle(l.client)
+	settled, err := l.mirror.settle(l.client)
+	was := l.stale
+	l.settled, l.stale = true, !settled && l.mirror.answered.Load()
+	switch {
+	case err != nil || l.leaving:
+		return err
+	case l.stale && len(l.options.Brokers) > 1 && time.Since(l.hopped) > hopEvery:
+		l.hopped = time.Now()
+		return errStale
+	case was && !l.stale:
+		return errStale
+	}
+	return nil
 }
 
 // round does a little of each kind of work, so that none waits for another, and tells whether there was any.
@@ -287,8 +305,11 @@ func (l *librarian) audit() (busy bool, err error) {
 	if len(due) == 0 || l.leaving {
 		return false, nil
 	}
+	if err := l.settle(); err != nil {
+		return false, err
+	}
 	var filters []string
-	var stale []geo.Tile
+	var lost []geo.Tile
 	had := map[geo.Tile]bool{}
 	for _, tile := range due[:min(len(due), tilesAtOnce)] {
 		l.with(tile, func(s *shelf) {
@@ -301,8 +322,8 @@ func (l *librarian) audit() (busy bool, err error) {
 	}
 	for tile, had := range had {
 		l.with(tile, func(s *shelf) {
-			if s.refused || had && s.said[l.id] == nil {
-				stale = append(stale, tile)
+			if s.refused || had && s.said[l.id] == nil && !l.stale {
+				lost = append(lost, tile)
 			}
 			clear(s.probed)
 			clear(s.tries)
@@ -310,8 +331,8 @@ func (l *librarian) audit() (busy bool, err error) {
 			s.due, s.auditAt = time.Now(), time.Now().Add(s.auditAfter)
 		})
 	}
-	l.owed = append(l.owed, stale...)
-	return true, l.close(stale)
+	l.owed = append(l.owed, lost...)
+	return true, l.close(lost)
 }
 
 // report brings the link's status up to date.
@@ -330,7 +351,9 @@ func (l *librarian) report() {
 			}
 		}
 	})
-	if l.mirror.deaf() {
+	if l.stale {
+		denied = errStale
+	} else if l.mirror.deaf() {
 		denied = fmt.Errorf("the broker does not echo %s, which the vehicle must be allowed to write and read", l.mirror.topic)
 	}
 	l.setProgress(denied, missing, slices.Sorted(maps.Keys(strays)))

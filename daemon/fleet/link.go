@@ -61,6 +61,8 @@ type Link struct {
 	health, state, dynamics                           atomic.Pointer[[]byte]
 	received                                          atomic.Int64
 
+	hopped time.Time // when a librarian last left a stale broker
+
 	handling sync.Mutex // the handler of one connection may outlast it
 	limits   limits
 	ledger   ledger

@@ -181,6 +181,27 @@ func TestItFailsOverToAnyAddressThatAnswers(t *testing.T) {
 	b.Watch(root + "experience/#").Wait(says(string(cart.drive(home, 0).Bytes())))
 }
 
+func TestABrokerThatHandsOutNothingNewIsLeftOrReported(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	stale := b.Proxy()
+	stale.Meddle(func(m brokertest.Message, up bool) brokertest.Fate {
+		return map[bool]brokertest.Fate{true: brokertest.Lost}[m.Retained && !up]
+	})
+	e := pass(t, "van", home, 0, 10)
+	b.Publish(retained(e))
+	stuck, free := newMember(t, stale.URL(), "bus"), newMember(t, stale.URL(), "cart")
+	if free.options.Brokers = []string{stale.URL(), b.URL()}; free.options.order("cart")[0] != stale.URL() {
+		slices.Reverse(free.options.Brokers)
+	}
+	stuck.wanting(home).run()
+	if !free.wanting(home).run().until(synced).has(e) || stuck.until(failing).Status().Synced {
+		t.Errorf("one has %+v, and the other %+v", free.Status(), stuck.Status())
+	}
+	stale.Meddle(nil)
+	stuck.await(e)
+}
+
 func TestTwoVehiclesWithOneIDAreBothReportedAndBothHeard(t *testing.T) {
 	t.Parallel()
 	b := brokertest.Start(t)

@@ -73,7 +73,7 @@ func (l *Link) update(change func()) bool {
 	before := l.status
 	change()
 	now := &l.status
-	now.Synced = now.Connected() && now.Fetched == now.Tiles
+	now.Synced = now.Connected() && now.Err == nil && now.Fetched == now.Tiles
 	if fmt.Sprint(now.Err) == fmt.Sprint(before.Err) {
 		now.Err = before.Err // every failed attempt makes a new error
 	}

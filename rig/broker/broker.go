@@ -5,6 +5,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 )
 
 // Options describe a broker.
@@ -45,6 +47,7 @@ type Broker struct {
 	server  *server.Server
 	address netip.AddrPort
 	scheme  string
+	stop    func()
 }
 
 // Start runs a broker for anyone on loopback, at a port or, if that is 0, at any that is free.
@@ -57,6 +60,10 @@ func (o Options) Start() (*Broker, error) {
 	options, err := o.translate()
 	if err != nil {
 		return nil, err
+	}
+	self := &server.User{Username: "roadforce:self", Password: rand.Text()}
+	if options.Users != nil && o.Cluster.IsValid() {
+		options.Users = append(options.Users, self)
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
@@ -74,13 +81,18 @@ func (o Options) Start() (*Broker, error) {
 		}
 	}
 	// The server has written the port that it chose into its options.
-	b := &Broker{server: s, address: netip.AddrPortFrom(o.Listen.Addr(), uint16(options.MQTT.Port)), scheme: "tcp"}
+	b := &Broker{server: s, address: netip.AddrPortFrom(o.Listen.Addr(), uint16(options.MQTT.Port)), scheme: "tcp", stop: func() {}}
 	if o.TLS != nil {
 		b.scheme = "tls"
 	}
 	if err != nil {
 		b.Close()
 		return nil, fmt.Errorf("start broker: %w", err)
+	}
+	if o.Cluster.IsValid() {
+		var ctx context.Context
+		ctx, b.stop = context.WithCancel(context.Background())
+		go b.replicateIndexes(ctx, nats.UserInfo(self.Username, self.Password), log.log)
 	}
 	return b, nil
 }
@@ -140,7 +152,7 @@ func (b *Broker) URL() string { return b.scheme + "://" + b.address.String() }
 
 // Wait returns when ctx ends, or with an error if the broker has stopped by itself.
 func (b *Broker) Wait(ctx context.Context) error {
-	defer context.AfterFunc(ctx, b.server.Shutdown)()
+	defer context.AfterFunc(ctx, b.Close)()
 	if b.server.WaitForShutdown(); ctx.Err() == nil {
 		return errors.New("the broker has stopped")
 	}
@@ -149,6 +161,7 @@ func (b *Broker) Wait(ctx context.Context) error {
 
 // Close drops every client and returns once the port and the folder are free.
 func (b *Broker) Close() {
+	b.stop()
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
 }

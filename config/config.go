@@ -59,7 +59,9 @@ type Control struct {
 	Mode Mode
 	// RoutePath is empty if there is no route.
 	RoutePath string
-	Rate      float64 // Hz
+	// Cruise is the speed on a route that has none of its own, or 0.
+	Cruise float64
+	Rate   float64 // Hz
 	// The limits are positive and in SI units, and +Inf where none is set.
 	MaxSpeed, MaxAccel, MaxDecel, MaxJerk float64
 	// RunUp is how far above its target the vehicle may go before a hill, and HazardFloor the speed
@@ -83,7 +85,7 @@ var schema = func() map[string][]string {
 		"fleet":   fleetKeys,
 		"map":     {"dir", "cell_m", "max_mb", "exclude"},
 		"site":    {"lat", "lon", "radius_m", "corners"},
-		"control": {"mode", "route", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
+		"control": {"mode", "route", "cruise_m_s", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
 		"rig":     {"socket"},
 		"record":  {"dir", "max_mb"},
@@ -134,6 +136,7 @@ func readControl(s section) Control {
 	c := Control{
 		Mode:        Mode(s.choice("mode", string(Observe), string(Observe), string(Drive))),
 		RoutePath:   s.path("route", ""),
+		Cruise:      s.number("cruise_m_s", 0, leastLimit, vehicle.MaxSpeed),
 		Rate:        s.number("rate_hz", 50, 1, 1000),
 		MaxSpeed:    s.number("max_speed_m_s", unset, leastLimit, vehicle.MaxSpeed),
 		MaxAccel:    s.number("max_accel_m_s2", unset, leastLimit, vehicle.MaxAccel),

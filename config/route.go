@@ -6,23 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/live"
 	"roadforce/sensors/table"
-)
-
-// Limits of a route, above a day's drive recorded ten times a second.
-const (
-	maxRouteBytes  = 256 << 20
-	maxRoutePoints = 1_000_000
-	maxRouteLength = 2000e3 // m
-	// maxRouteStep is longer than any straight that someone would draw with two points.
-	maxRouteStep = 20e3 // m
-	// maxStandstill is how far a route may go on at speed 0: the wander of fixes at a recorded stop.
-	maxStandstill = 10 // m
 )
 
 // Route reads the configured route, or returns nil if there is none. To be driven, a
@@ -31,69 +24,128 @@ func (c *Config) Route() (*geo.Route, error) {
 	if c.Control.RoutePath == "" {
 		return nil, nil
 	}
-	route, err := c.loadRoute(c.Control.RoutePath, c.Control.Mode == Drive)
+	route, _, err := c.loadRoute(c.Control.RoutePath, c.Control.Mode == Drive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s:%d: route: %w", c.Path, c.lines.of("control", "route"), err)
 	}
 	return route, err
 }
 
-// LoadRoute reads a CSV file of places and, unless it is only a path, speeds.
-func (c *Config) LoadRoute(path string) (*geo.Route, error) { return c.loadRoute(path, false) }
+// LoadRoute reads a CSV, GPX or GeoJSON file of places and, unless it is only a path, speeds.
+// The note says how several pieces were joined, if they were.
+func (c *Config) LoadRoute(path string) (_ *geo.Route, note string, _ error) {
+	return c.loadRoute(path, false)
+}
 
-func (c *Config) loadRoute(path string, needSpeeds bool) (*geo.Route, error) {
+func (c *Config) loadRoute(path string, driven bool) (_ *geo.Route, note string, err error) {
+	path, chosen := choosePiece(path)
+	d, err := readDrawing(path)
+	var course course
+	switch {
+	case err != nil:
+	case d != nil:
+		note, err = d.join(&course, path, chosen, driven)
+	case chosen > 0:
+		err = fmt.Errorf("%s: only GPX and GeoJSON have pieces to choose from", path)
+	default:
+		err = c.readRouteTable(&course, path)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	route, err := course.route(driven, c.Control.Cruise)
+	return route, note, err
+}
+
+var pieceSuffix = regexp.MustCompile(`^(.+)#([1-9]\d{0,6})$`)
+
+// choosePiece parts file#2, unless a file has that very name. It returns 0 for all pieces.
+func choosePiece(path string) (file string, piece int) {
+	if _, err := os.Stat(path); err != nil && pieceSuffix.MatchString(path) {
+		parts := pieceSuffix.FindStringSubmatch(path)
+		piece, _ = strconv.Atoi(parts[2])
+		return parts[1], piece
+	}
+	return path, 0
+}
+
+// join lays the pieces end to end. A vehicle is not sent across the open ground between two.
+func (d *drawing) join(c *course, path string, chosen int, driven bool) (note string, err error) {
+	const longestSeam = 50 // m: what a receiver loses when it starts a new segment
+	c.errorf, c.addSpeeds = d.errorf, "give each point one"
+	switch {
+	case d.pieces == nil:
+		return "", fmt.Errorf("%s: it has no track, route or line", path)
+	case chosen > len(d.pieces):
+		return "", fmt.Errorf("%s: there is no piece %d; %s", path, chosen, d.choices(path))
+	case chosen > 0:
+		d.pieces = d.pieces[chosen-1 : chosen]
+	}
+	widest := 0.0
+	for i, p := range d.pieces {
+		if i > 0 {
+			widest = max(widest, d.pieces[i-1].points[len(d.pieces[i-1].points)-1].Point().Distance(p.points[0].Point()))
+		}
+	}
+	if widest > longestSeam {
+		if note = fmt.Sprintf("%s: its pieces lie up to %.0f m apart", path, widest); driven || widest > maxRouteStep {
+			return "", fmt.Errorf("%s; %s", note, d.choices(path))
+		}
+		note += ", and are joined by straight lines; " + d.choices(path)
+	}
+	for _, p := range d.pieces {
+		for _, w := range p.points {
+			if err := c.add(w.LatLon, w.speed, w.number); err != nil {
+				return "", err
+			}
+		}
+	}
+	if !driven && c.firstBlank > 0 { // receivers leave the speed out of some points, and a path needs none
+		c.speeds = nil
+	}
+	return note, nil
+}
+
+func (d *drawing) choices(path string) string {
+	const most = 12
+	var list []string
+	for i, p := range d.pieces[:min(most, len(d.pieces))] {
+		list = append(list, fmt.Sprintf("%d is %.40q, with %d points", i+1, p.name, len(p.points)))
+	}
+	return fmt.Sprintf("%s#N chooses one of the %d: %s", filepath.Base(path), len(d.pieces), strings.Join(list, "; "))
+}
+
+func (c *Config) readRouteTable(course *course, path string) error {
 	r, err := table.Open(path, table.Format{Known: c.knownRouteColumns, MaxBytes: maxRouteBytes})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Close()
-	f := routeFile{Reader: r, form: c.routeForm(r.Columns), frame: c.Frame}
+	course.errorf, course.addSpeeds, course.first, course.last = r.Errorf, "add a column named speed, in m/s", r.HeaderLine, r.HeaderLine
+	f := routeFile{Reader: r, course: course, form: c.routeForm(r.Columns), frame: c.Frame}
 	if f.form == onTrack {
 		f.track = trackRoute{frame: c.Frame.Frame, length: c.Hardware.Position.Length}
 	}
 	if err := f.findColumns(); err != nil {
-		return nil, err
+		return err
 	}
 	for r.Next() {
 		if err := f.addRow(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	switch err := cmp.Or(r.Err(), f.track.walk(f.addPoint)); {
-	case err != nil:
-		return nil, err
-	case f.speeds != nil && f.firstBlank > 0:
-		return nil, r.Errorf(f.firstBlank, "this point has no speed; give one for every point, or for none")
-	case f.speeds == nil && f.points != nil && needSpeeds:
-		return nil, r.Errorf(r.HeaderLine, "the route has no speeds, which driving needs; add a column named speed, in m/s")
-	case f.stuckAt > 0 && needSpeeds:
-		return nil, r.Errorf(f.stuckAt, "the speed has been 0 for more than %d m, so no vehicle can get here; add a point with a speed between the stop lines", maxStandstill)
-	case f.speeds != nil && slices.Max(f.speeds) == 0 && needSpeeds:
-		return nil, r.Errorf(r.Line(), "every speed is 0, so there is nothing to drive")
-	}
-	route, err := geo.NewRoute(f.points, f.speeds)
-	if err != nil {
-		return nil, r.Errorf(max(r.Line(), r.HeaderLine), "%w", err)
-	}
-	return route, nil
+	return cmp.Or(r.Err(), f.track.walk(f.addPoint))
 }
 
-// routeFile is a route as far as it has been read.
+// routeFile is a route in a table.
 type routeFile struct {
 	*table.Reader
+	course  *course
 	form    routeForm
 	frame   *Frame
 	track   trackRoute
 	columns []int // of the place, and then of the speed
 	scales  []float64
-
-	points     []geo.LatLon
-	speeds     []float64
-	length     float64
-	lastLine   int
-	firstBlank int     // the line of the first point without a speed
-	standstill float64 // how far the route has gone at speed 0
-	stuckAt    int     // the line at which that first passed the limit
 }
 
 func (f *routeFile) findColumns() error {
@@ -128,11 +180,8 @@ func (f *routeFile) addRow() error {
 		values[i] = v * f.scales[i]
 	}
 	speed := values[len(placeColumns[f.form])]
-	switch {
-	case math.IsNaN(speed):
-		f.firstBlank = cmp.Or(f.firstBlank, f.Line())
-	case speed < 0 || speed > vehicle.MaxSpeed:
-		return f.Errorf(f.Line(), "the speed is %.6g m/s, and must be from 0 to %d", speed, vehicle.MaxSpeed)
+	if err := f.course.checkSpeed(speed, f.Line()); err != nil {
+		return err
 	}
 	switch f.form {
 	case onTrack:
@@ -151,38 +200,5 @@ func (f *routeFile) addRow() error {
 }
 
 func (f *routeFile) addPoint(p geo.LatLon, speed float64) error {
-	if !math.IsNaN(speed) {
-		f.speeds = append(f.speeds, speed)
-	}
-	last := p
-	if n := len(f.points); n > 0 {
-		last = f.points[n-1]
-	}
-	step := last.Point().Distance(p.Point())
-	f.length += step
-	if n := len(f.speeds); n < 2 || f.speeds[n-1] > 0 || f.speeds[n-2] > 0 {
-		f.standstill = 0
-	} else if f.standstill += step; f.standstill > maxStandstill {
-		f.stuckAt = cmp.Or(f.stuckAt, f.Line())
-	}
-
-	const placeholder = "0,0 is what a receiver writes when it has no fix; remove this point"
-	switch line := f.Line(); {
-	case math.IsNaN(p.Lat) || math.IsNaN(p.Lon):
-		return f.Errorf(line, "this point needs both a lat and a lon")
-	case !p.Valid():
-		return f.Errorf(line, "%g, %g is not on the globe: lat is within ±90 degrees and lon within ±180", p.Lat, p.Lon)
-	case step > maxRouteStep && p == geo.LatLon{}:
-		return f.Errorf(line, placeholder)
-	case step > maxRouteStep && last == geo.LatLon{}:
-		return f.Errorf(f.lastLine, placeholder)
-	case step > maxRouteStep:
-		return f.Errorf(line, "this point is %.0f km from the one before, and the limit is %g km", step/1000, maxRouteStep/1000)
-	case f.length > maxRouteLength:
-		return f.Errorf(line, "the route is longer than the limit of %g km", maxRouteLength/1000)
-	case len(f.points) == maxRoutePoints:
-		return f.Errorf(line, "the route has more than the limit of %d points", maxRoutePoints)
-	}
-	f.points, f.lastLine = append(f.points, p), f.Line()
-	return nil
+	return f.course.add(p, speed, f.Line())
 }

@@ -16,7 +16,8 @@ const routed = "route = 'r.csv'\n"
 func route(t *testing.T, text string) (*geo.Route, error) {
 	t.Helper()
 	cfg := mustLoad(t, least+"[control]\n"+routed, "r.csv", text)
-	return cfg.LoadRoute(cfg.Control.RoutePath)
+	route, _, err := cfg.LoadRoute(cfg.Control.RoutePath)
+	return route, err
 }
 
 func TestRoutes(t *testing.T) {

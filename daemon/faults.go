@@ -54,7 +54,7 @@ var (
 	experienceLost   = fault{"experience_lost", degraded, "Check the sensor or the disk that the detail names."}
 	brokerDown       = fault{"broker_down", degraded, "Check the network and [fleet] broker. Experiences wait in the map until then."}
 	duplicateID      = fault{"duplicate_id", degraded, "Give each vehicle its own [vehicle] id."}
-	forgetIncomplete = fault{"forget_incomplete", degraded, "Run roadforce forget for that vehicle again. If it was never to be forgotten, a peer is lying."}
+	forgetIncomplete = fault{"forget_incomplete", degraded, "Run roadforce forget for that vehicle again. If it was never to be forgotten, exclude the peer that says so."}
 
 	storeUnavailable = fault{"store_unavailable", degraded, "Repair or move aside [map] dir, and restart. Until then the map is kept in memory."}
 	storeWriteFailed = fault{"store_write_failed", degraded, "Free space on the disk of [map] dir."}

@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"roadforce/actuators"
@@ -61,11 +62,16 @@ type peerHealth struct {
 	Refused  int      `json:"refused"`
 }
 
+var tileName = regexp.MustCompile(`\br\d+c\d+\b`)
+
 // health returns the part of the message in which any change is news.
 func (r *reporter) health() Health {
 	h := Health{Mode: r.cfg.Control.Mode, Guard: r.last.Guard, Faults: r.faults.list(), Peers: []peerHealth{}}
 	if r.cfg.Site != nil {
 		h.OnSite = new(r.onSite())
+		for i, f := range h.Faults { // the log has the whole text
+			h.Faults[i].Detail = tileName.ReplaceAllString(f.Detail, "…")
+		}
 	}
 	if s := r.peers.Status(); r.cfg.Fleet != nil {
 		h.Sync = &syncHealth{Broker: s.Broker, Synced: s.Synced && s.Missing == 0, Unsent: min(1, r.board.unsent.Load())}

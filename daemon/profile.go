@@ -10,14 +10,19 @@ import (
 	"roadforce/mechanisms/road"
 )
 
-// Profile yields each cell along a path, with the stored map there as a vehicle would be given it.
-// It tells failed of any tile that it cannot read whole, and goes on with what is sound.
-func Profile(db *store.Store, path *geo.Path, m config.Map, failed func(error)) iter.Seq2[float64, *road.Profile] {
+// Library is the stored map as a vehicle would be given it. It tells failed of any tile that it cannot
+// read whole, and goes on with what is sound.
+func Library(db *store.Store, m config.Map, failed func(error)) road.Library {
+	db.Shun(m.Exclude)
+	return newAtlas(db, failed).tile
+}
+
+// Profile yields each cell along a path, with the map there.
+func Profile(library road.Library, path *geo.Path, cell float64) iter.Seq2[float64, *road.Profile] {
 	return func(yield func(float64, *road.Profile) bool) {
-		db.Shun(m.Exclude)
-		survey, library := road.NewSurvey(path, m.Cell), newAtlas(db, failed).tile
-		for i := 0; float64(i)*m.Cell <= path.Length()+1e-3; i++ {
-			along := float64(i) * m.Cell
+		survey := road.NewSurvey(path, cell)
+		for i := 0; float64(i)*cell <= path.Length()+1e-3; i++ {
+			along := float64(i) * cell
 			if !yield(along, survey.Cover(along, along, library)) {
 				return
 			}
@@ -25,20 +30,18 @@ func Profile(db *store.Store, path *geo.Path, m config.Map, failed func(error)) 
 	}
 }
 
-// Network yields every road in some tiles of the stored map, once in each direction, as a spot for each cell.
-// It calls begun for each tile, and treats damage as Profile does.
-func Network(db *store.Store, tiles []geo.Tile, m config.Map, begun func(), failed func(error)) iter.Seq[[]Spot] {
+// Network yields every road in some tiles, once in each direction, as a spot for each cell. It calls begun for each tile.
+func Network(library road.Library, tiles []geo.Tile, cell float64, begun func()) iter.Seq[[]Spot] {
 	return func(yield func([]Spot) bool) {
-		db.Shun(m.Exclude)
 		var last geo.Tile
-		for tile, way := range road.Network(tiles, m.Cell, newAtlas(db, failed).tile) {
+		for tile, way := range road.Network(tiles, cell, library) {
 			if tile != last {
 				last = tile
 				begun()
 			}
-			spots := make([]Spot, 1+int(math.Ceil((way.To-way.From)/m.Cell)))
+			spots := make([]Spot, 1+int(math.Ceil((way.To-way.From)/cell)))
 			for i := range spots {
-				spots[i] = placedSpot(way.Profile, min(way.To, way.From+float64(i)*m.Cell), m.Cell)
+				spots[i] = placedSpot(way.Profile, min(way.To, way.From+float64(i)*cell), cell)
 			}
 			if !yield(spots) {
 				return
@@ -65,7 +68,8 @@ type Contributor struct {
 	ID     string `json:"id"`
 	Passes int    `json:"passes"`
 	// Newest is the Unix time of the latest, if that is known.
-	Newest float64 `json:"t,omitempty"`
+	Newest    float64 `json:"t,omitempty"`
+	DriveGain float64 `json:"-"`
 }
 
 // spotAt fills in only what the road is like.
@@ -86,7 +90,7 @@ func placedSpot(p *road.Profile, along, cell float64) Spot {
 	s.Lat, s.Lon, s.Course = *rounded(at.Lat, 7), *rounded(at.Lon, 7), *rounded(at.Course(p.Path().Heading(along, 2*cell)), 1)
 	s.Sources = []Contributor{}
 	for _, source := range p.Sources(along, along) {
-		s.Sources = append(s.Sources, Contributor{source.Vehicle, source.Passes, math.Round(source.Newest)})
+		s.Sources = append(s.Sources, Contributor{source.Vehicle, source.Passes, math.Round(source.Newest), source.DriveGain})
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 
 	"roadforce/config"
@@ -57,6 +58,15 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 
 // Notes says what was inferred about the log.
 func (r *Replay) Notes() []string { return r.notes }
+
+// Trip is the same for the same recording, whatever its file is called.
+func (r *Replay) Trip() string { return r.trip.Name }
+
+// Heights yields the log's altitudes, if it was opened for them.
+func (r *Replay) Heights() iter.Seq2[logs.Height, error] { return r.log.Heights() }
+
+// HasHeights tells whether there are any.
+func (r *Replay) HasHeights() bool { return r.log.Has(logs.Altitude) }
 
 // Lesson is what a log gave.
 type Lesson struct {

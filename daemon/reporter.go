@@ -168,7 +168,7 @@ func (r *reporter) diagnose() {
 	link := r.peers.Status()
 	r.faults.set(brokerDown, link.Err)
 	when(duplicateID, link.Twin, "another daemon on the broker has this vehicle's id")
-	when(forgetIncomplete, link.Strays != "", link.Strays+": forgotten, but experiences are left on the broker or the order has not reached this vehicle")
+	when(forgetIncomplete, link.Strays != "", link.Strays+": forgotten, but experiences are left on the broker, or the order has not reached this vehicle")
 
 	r.faults.set(learnerBehind, r.dropped.rising(&r.queues.learning.dropped, "ticks were not learnt from"))
 	r.faults.set(recordBehind, r.unrecorded.rising(&r.queues.recording.dropped, "ticks were not recorded"))

@@ -44,7 +44,7 @@ line for each cell, in the direction of travel, and CSV a row.`,
 		defer bar.clear()
 		out, before, way := bufio.NewWriter(cmd.OutOrStdout()), "", 0
 		fmt.Fprint(out, f.head)
-		for spots := range daemon.Network(db, tiles, cfg.Map, func() { bar.add(1) }, func(err error) { damage = err }) {
+		for spots := range daemon.Network(daemon.Library(db, cfg.Map, func(err error) { damage = err }), tiles, cfg.Map.Cell, func() { bar.add(1) }) {
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}

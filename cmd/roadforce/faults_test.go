@@ -20,14 +20,14 @@ import (
 
 var faultSeed = flag.Uint64("fault.seed", 1, "picks the fault test's schedule")
 
-// unreliable loses, repeats or delays a third of all messages.
+// unreliable loses, repeats, delays or fails to keep a third of all messages.
 func unreliable(seed uint64) brokertest.Meddler {
 	var mu sync.Mutex
 	rng := rand.New(rand.NewPCG(seed, 1))
 	return func(brokertest.Message, bool) brokertest.Fate {
 		mu.Lock()
 		defer mu.Unlock()
-		fates := []brokertest.Fate{brokertest.Lost, brokertest.Lost, brokertest.Doubled, brokertest.Late, 11: brokertest.Delivered}
+		fates := []brokertest.Fate{brokertest.Lost, brokertest.Lost, brokertest.Doubled, brokertest.Late, brokertest.Unkept, 14: brokertest.Delivered}
 		return fates[rng.IntN(len(fates))]
 	}
 }

@@ -25,6 +25,14 @@ func newMap() *cobra.Command {
 	return cmd
 }
 
+func readRoute(cmd *cobra.Command, cfg *config.Config, path string) (*geo.Route, error) {
+	route, note, err := cfg.LoadRoute(path)
+	if note != "" {
+		cmd.PrintErrln(note)
+	}
+	return route, err
+}
+
 // readMap takes a map that is not there yet for an empty one.
 func readMap(cmd *cobra.Command, cfg *config.Config) (*store.Store, error) {
 	db, err := store.OpenReadOnly(cfg.Map.Dir)
@@ -50,7 +58,7 @@ road adds to forward acceleration, so it is negative uphill. Unknown values are 
 		if err != nil {
 			return err
 		}
-		route, err := cfg.LoadRoute(args[0])
+		route, err := readRoute(cmd, cfg, args[0])
 		if err != nil {
 			return err
 		}
@@ -74,7 +82,7 @@ func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.
 	}
 	fmt.Fprintln(out, header)
 	var damage error
-	for along, profile := range daemon.Profile(db, path, m, func(err error) { damage = err }) {
+	for along, profile := range daemon.Profile(daemon.Library(db, m, func(err error) { damage = err }), path, m.Cell) {
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}

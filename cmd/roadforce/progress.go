@@ -40,6 +40,9 @@ func (p *progress) add(n int64) {
 	p.due = now.Add(100 * time.Millisecond)
 }
 
+// reach sets the share of the work that is done.
+func (p *progress) reach(share float64) { p.add(int64(share*float64(p.total)) - p.done) }
+
 // clear makes room for other output. A later add draws the bar again.
 func (p *progress) clear() {
 	if p.bar != nil {

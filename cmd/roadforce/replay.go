@@ -11,7 +11,6 @@ import (
 	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/road"
-	"roadforce/sensors/logs"
 )
 
 func newReplay() *cobra.Command {
@@ -24,41 +23,53 @@ A log may be delimited text, or candump's record of OBD-II or J1939 with positio
 		Example: "  roadforce replay --config car.toml --column time=row_s --unit speed=km/h trips/*.csv",
 		Args:    operands(1, math.MaxInt),
 	}
-	load, parse := configFlag(cmd), logFlags(cmd)
-	accuracy := cmd.Flags().Float64("accuracy", 0, "the error of positions that state none, in `metres` on each axis (default: two cells, at most 2)")
+	load, open := configFlag(cmd), replayFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		options, err := parse()
-		if err != nil {
-			return err
+		bar := newProgress("replaying", 2*sizeOf(paths...))
+		defer bar.clear()
+		replays := make([]*daemon.Replay, len(paths))
+		for i, path := range paths {
+			if replays[i], err = open(cfg, path, bar, false); err != nil {
+				return err
+			}
 		}
-		if cmd.Flags().Changed("accuracy") && !(*accuracy > 0 && *accuracy <= road.WorstAccuracy) {
-			return fmt.Errorf("--accuracy %g: give metres, above 0 and up to %g", *accuracy, road.WorstAccuracy)
-		}
-		return replay(cmd, cfg, paths, options, *accuracy)
+		return replay(cmd, cfg, paths, replays, bar)
 	}
 	return cmd
 }
 
-func replay(cmd *cobra.Command, cfg *config.Config, paths []string, options logs.Options, accuracy float64) (err error) {
-	bar := newProgress("replaying", 2*sizeOf(paths...))
-	defer bar.clear()
-	options.Progress = bar.add
+// replayOpener checks a log, and prints what was inferred.
+type replayOpener func(cfg *config.Config, path string, bar *progress, altitude bool) (*daemon.Replay, error)
 
-	replays := make([]*daemon.Replay, len(paths))
-	for i, path := range paths {
-		if replays[i], err = daemon.NewReplay(cfg, path, options, accuracy); err != nil {
-			return err
+// replayFlags adds the flags that settle how a log is learnt from.
+func replayFlags(cmd *cobra.Command) replayOpener {
+	parse := logFlags(cmd)
+	accuracy := cmd.Flags().Float64("accuracy", 0, "the error of positions that state none, in `metres` on each axis (default: two cells, at most 2)")
+	return func(cfg *config.Config, path string, bar *progress, altitude bool) (*daemon.Replay, error) {
+		options, err := parse()
+		if err != nil {
+			return nil, err
 		}
-		bar.clear()
-		for _, note := range replays[i].Notes() {
+		if cmd.Flags().Changed("accuracy") && !(*accuracy > 0 && *accuracy <= road.WorstAccuracy) {
+			return nil, fmt.Errorf("--accuracy %g: give metres, above 0 and up to %g", *accuracy, road.WorstAccuracy)
+		}
+		options.Progress, options.Altitude = bar.add, altitude
+		r, err := daemon.NewReplay(cfg, path, options, *accuracy)
+		if bar.clear(); err != nil {
+			return nil, err
+		}
+		for _, note := range r.Notes() {
 			cmd.PrintErrln(note)
 		}
+		return r, nil
 	}
+}
 
+func replay(cmd *cobra.Command, cfg *config.Config, paths []string, replays []*daemon.Replay, bar *progress) (err error) {
 	db, err := store.Open(cfg.Map.Dir)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"roadforce/daemon/store"
 	"roadforce/mechanisms/road"
 )
 
@@ -41,14 +42,53 @@ func (in *inbox) takeForget(l *letter) error {
 	if err != nil {
 		return err
 	}
-	return in.db.Forget(l.vehicle, o.Generation)
+	news := o.Generation > in.db.Rules().Generation(l.vehicle)
+	if err = in.db.Forget(l.vehicle, o.Generation); news && err == nil {
+		in.reviewDue.Store(true)
+		in.stirred.raise()
+	}
+	return err
+}
+
+// rumour is an order to forget that a peer has had.
+type rumour struct {
+	generation int64
+	from       string
+}
+
+// hearRumours passes over a generation that no operator could have given yet, since no order could overtake it.
+func (in *inbox) hearRumours(from string, generations map[string]int64) {
+	now, rules := time.Now(), in.db.Rules()
+	in.statusMu.Lock()
+	defer in.statusMu.Unlock()
+	for id, generation := range generations {
+		last, known := in.heardSay[id]
+		if rules.Excludes(last.from) {
+			last.generation = 0
+		}
+		possible := generation <= now.Add(24*time.Hour).Unix() || now.Before(surelyPast)
+		if possible && generation > max(last.generation, rules.Generation(id)) && !rules.Excludes(from) && (known || len(in.heardSay) < store.MaxRules) {
+			in.heardSay[id] = rumour{generation, from}
+			in.reviewDue.Store(true)
+		}
+	}
+}
+
+// rumours returns the orders that peers have had and this vehicle has not, by the vehicle to be forgotten.
+func (l *Link) rumours() map[string]rumour {
+	rules := l.db.Rules()
+	l.statusMu.Lock()
+	defer l.statusMu.Unlock()
+	rumours := maps.Clone(l.heardSay)
+	maps.DeleteFunc(rumours, func(id string, r rumour) bool { return r.generation <= rules.Generation(id) || rules.Excludes(r.from) })
+	return rumours
 }
 
 // Forget orders a fleet to erase all that a vehicle has shared so far, and clears that from the broker,
 // where peers have relayed it too. It returns how many experiences it found there.
 func Forget(ctx context.Context, a Access, vehicle string) (experiences int, err error) {
 	name := rand.Text()[:10]
-	e := &eraser{mirror: mirror{topic: topicsOf(a.Fleet).join("operator", name, string(kindSync))}, vehicle: vehicle, cleared: map[string]road.ID{}}
+	e := &eraser{mirror: mirror{topic: topicsOf(a.Fleet).join("operator", name, string(kindSync))}, vehicle: vehicle, cleared: map[road.ID]int{}, erased: map[road.ID]bool{}}
 	if e.operator, err = operate(ctx, a, name, e.handle); err != nil {
 		return 0, err
 	}
@@ -60,17 +100,17 @@ func Forget(ctx context.Context, a Access, vehicle string) (experiences int, err
 	if err = e.order(); err == nil {
 		err = e.clearAll()
 	}
-	return e.experiences, err
+	return len(e.erased), err
 }
 
 // eraser is one run of Forget.
 type eraser struct {
 	*operator
-	mirror      mirror
-	vehicle     string
-	generation  int64
-	cleared     map[string]road.ID // by topic, the hash of what it held
-	experiences int
+	mirror     mirror
+	vehicle    string
+	generation int64
+	cleared    map[road.ID]int // how often, by the hash of a topic and what it held
+	erased     map[road.ID]bool
 
 	mu    sync.Mutex
 	found map[string][]byte
@@ -115,6 +155,16 @@ func (e *eraser) order() error {
 	}
 	last, _ := decodeOrder(found[topic])
 	e.generation = max(time.Now().Unix(), last.Generation+1)
+	// What it has relayed goes first. The order has every vehicle look for what the broker then lacks.
+	if err := e.clear(e.topics.join(kindExperience, all, e.vehicle, all), func(_ string, payload []byte) (bool, error) {
+		x, _ := road.Decode(payload)
+		return x == nil || x.Vehicle() != e.vehicle, nil
+	}); err != nil {
+		return err
+	}
+	if err := e.clear(e.topics.join(kindHoldings, all, e.vehicle), everything); err != nil {
+		return err
+	}
 	if err := e.retain(message{topic, encode(order{e.generation})}); err != nil {
 		return err
 	}
@@ -126,8 +176,9 @@ func (e *eraser) order() error {
 	return err
 }
 
+func everything(string, []byte) (bool, error) { return true, nil }
+
 func (e *eraser) clearAll() error {
-	everything := func(string, []byte) (bool, error) { return true, nil }
 	err := e.clear(e.topics.relayed(all, e.vehicle, all), func(topic string, _ []byte) (bool, error) {
 		levels := strings.Split(topic, "/")
 		relay, tile := levels[len(levels)-4], levels[len(levels)-1]
@@ -138,10 +189,7 @@ func (e *eraser) clearAll() error {
 		return true, e.retain(message{topic: e.topics.join(kindHoldings, tile, relay)})
 	})
 	if err == nil {
-		err = e.clear(e.topics.join(kindExperience, all, e.vehicle, all), func(_ string, payload []byte) (bool, error) {
-			x, _ := road.Decode(payload)
-			return x == nil || x.Vehicle() != e.vehicle || e.erases(x), nil
-		})
+		err = e.clear(e.topics.join(kindExperience, all, e.vehicle, all), e.erases)
 	}
 	for _, filter := range []string{e.topics.join(kindHazard, all, e.vehicle), e.topics.join(kindHoldings, all, e.vehicle), e.topics.relayed(e.vehicle, all, all)} {
 		if err == nil {
@@ -153,31 +201,28 @@ func (e *eraser) clearAll() error {
 
 // clearRelay goes by name through the slots of a relay that has more than the broker gives at once.
 func (e *eraser) clearRelay(tile, relay string) error {
-	authored := func(_ string, payload []byte) (bool, error) {
-		x, _ := road.Decode(payload)
-		return x != nil && e.erases(x), nil
-	}
 	filter := e.topics.join(kindExperience, tile, relay, all)
 	found, err := e.list(filter)
 	if err != nil || len(found) < brokerQueue/2 {
-		return errors.Join(err, e.clear(filter, authored))
+		return errors.Join(err, e.clear(filter, e.erases))
 	}
 	for n := 0; n < MaxInTile && err == nil; n++ {
-		err = e.clear(e.topics.join(kindExperience, tile, relay, numbered(relay, n).name), authored)
+		err = e.clear(e.topics.join(kindExperience, tile, relay, numbered(relay, n).name), e.erases)
 	}
 	return err
 }
 
-func (e *eraser) erases(x *road.Experience) bool {
-	erased := x.Vehicle() == e.vehicle && x.Generation < e.generation
+func (e *eraser) erases(_ string, payload []byte) (bool, error) {
+	x, _ := road.Decode(payload)
+	erased := x != nil && x.Vehicle() == e.vehicle && x.Generation < e.generation
 	if erased {
-		e.experiences++
+		e.erased[x.ID()] = true
 	}
-	return erased
+	return erased, nil
 }
 
 // clear clears the topics under a filter that pass a test. The broker gives only so many at once, so it
-// goes round until none is new. What a vehicle puts back meanwhile, knowing of the order, may stay.
+// goes round until none is left, but clears nothing more than mostTries times: what a vehicle puts back, knowing of the order, may stay.
 func (e *eraser) clear(filter string, doomed func(topic string, payload []byte) (bool, error)) error {
 	for {
 		found, err := e.list(filter)
@@ -186,8 +231,8 @@ func (e *eraser) clear(filter string, doomed func(topic string, payload []byte) 
 		}
 		var clearings []message
 		for topic, payload := range found {
-			if sum := sha256.Sum256(payload); e.cleared[topic] != sum {
-				e.cleared[topic] = sum
+			if sum := sha256.Sum256(append([]byte(topic), payload...)); e.cleared[sum] < mostTries {
+				e.cleared[sum]++
 				if yes, err := doomed(topic, payload); err != nil {
 					return err
 				} else if yes {

@@ -3,8 +3,10 @@ package fleet
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"roadforce/daemon/store"
+	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/rig/broker/brokertest"
 )
@@ -45,7 +47,7 @@ func TestForgetErasesEverywhereAndNoRefillBringsItBack(t *testing.T) {
 	bus.stop()
 	author := newMember(t, b.URL(), "van0").learn(all[8:]...).wanting(tiles[2]).run().until(synced)
 	author.stop()
-	stale := newMember(t, b.URL(), "tram").learn(all...)
+	stale := newMember(t, b.URL(), "tram").learn(all...).learn(pass(t, "van0", route(9)[8], 0, 4)) // the cart has never been there
 	cart := newMember(t, b.URL(), "cart").wanting(tiles...).run().until(synced)
 	cart.await(all...)
 
@@ -66,7 +68,9 @@ func TestForgetErasesEverywhereAndNoRefillBringsItBack(t *testing.T) {
 	// The broker loses the order too, and a vehicle that never had it returns.
 	b.Restart()
 	eventually(t, "the cart refills the broker", func() bool { return onceEach(b, others) && len(b.Retained(root+"holdings/#")) == len(tiles) })
-	stale.wanting(tiles...).run().until(func(s Status) bool { return s.Synced && s.Strays == "van0" }).stop()
+	stale.wanting(tiles...).run().until(func(s Status) bool { return s.Synced && s.Strays == "van0 (says cart)" })
+	time.Sleep(6 * relayAfter)
+	stale.stop()
 	if topic := traceOfVan0(b); topic != "" || !stale.has(doomed...) {
 		t.Errorf("the broker has %q again, or a peer's word has erased something", topic)
 	}
@@ -88,8 +92,40 @@ func TestARefillThatCameBeforeTheRumourIsTakenBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	cart.wanting(home).run().until(synced)
-	eventually(t, "the tram clears it", func() bool { return onceEach(b, all[1:]) })
+	eventually(t, "the tram clears it", func() bool { return onceEach(b, all[1:]) && traceOfVan0(b) == "" })
 	if cart.until(func(s Status) bool { return s.Strays == "" }).count(home) != 1 {
 		t.Errorf("the cart took %d", cart.count(home))
 	}
+}
+
+func TestForgettingARelayCostsOthersNothingAndEndsItsHazards(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	bus := newMember(t, b.URL(), "bus")
+	e := bus.drive(home, 0)
+	van := newMember(t, b.URL(), "van0").learn(e).wanting(home).run().until(synced)
+	van.stop()
+	bus.run()
+	eventually(t, "the bus takes the relay's copy for delivered", func() bool { return bus.unsent() == 0 })
+	van = van.again()
+	van.Warn(Hazard{Tile: home, From: "van0", Slide: &road.Slide{Grip: 0.1, Line: []geo.Point{home.Centre().Point()}, Heading: home.Centre().Heading(0)}})
+	if _, err := Forget(t.Context(), access(b.URL()), "van0"); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the bus publishes it", func() bool { return shelved(b)[home.String()+"/bus/0"] != "" })
+	if van.run().erased().stop(); len(b.Retained(root+"hazard/#")) > 0 {
+		t.Error("a slide from before the order was published")
+	}
+}
+
+func TestALyingRumourIsNamedAndEndsWithItsSendersExclusion(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	b.Publish(brokertest.Message{Topic: root + "holdings/" + home.String() + "/liar", Payload: []byte(`{"slots":[],"forgotten":{"bus":5,"tram":9000000000000}}`), Retained: true})
+	bus := newMember(t, b.URL(), "bus").wanting(home).run().until(func(s Status) bool { return s.Strays == "bus (says liar)" })
+	e := bus.drive(home, 0)
+	if err := bus.db.Exclude("liar", true); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the bus publishes", func() bool { return onceEach(b, []*road.Experience{e}) && bus.Status().Strays == "" })
 }

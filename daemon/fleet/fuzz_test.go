@@ -76,7 +76,7 @@ func FuzzHoldings(f *testing.F) {
 		if err := s.hear("bus", h, true); err != nil {
 			t.Fatal(err)
 		}
-		v := s.survey(db.Rules())
+		v := s.survey(db.Rules(), nil)
 		if _, err := decodeHoldings(encode(v.holdings(v.lacking(db)))); err != nil || len(v.probes(db, false, probesAtOnce)) > probesAtOnce || len(v.spare(db)) > 0 {
 			t.Errorf("the answer to them is out of bounds: %v", err)
 		}

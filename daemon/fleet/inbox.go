@@ -16,8 +16,8 @@ import (
 	"roadforce/mechanisms/road"
 )
 
-// While this many messages or bytes wait for the store, nothing more is read from the broker.
-const inboxMessages, inboxBytes = 2048, 8 << 20
+// This many bytes may wait for the store. Each message counts for messageCost too.
+const inboxBytes = 8 << 20
 
 // inbox is the receiving half of one connection. Commands and hazards are passed on at once. The rest
 // waits its turn, in the broker's order, for a goroutine that may have to wait for the disk.
@@ -29,6 +29,7 @@ type inbox struct {
 	queue   chan letter
 	room    *semaphore.Weighted
 	stirred signal
+	briefed chan struct{} // closed once the orders to forget have come
 	// returning says that an earlier connection has left a sync message.
 	returning  bool
 	factsHeard map[string]bool // under statusMu
@@ -48,7 +49,7 @@ type letter struct {
 func newInbox(running, open context.Context, l *Link) *inbox {
 	return &inbox{
 		Link: l, running: running, open: open, mirror: mirror{topic: l.topics.vehicle(l.id, kindSync), instance: l.instance},
-		queue: make(chan letter, inboxMessages), room: semaphore.NewWeighted(inboxBytes), stirred: newSignal(), shelves: map[geo.Tile]*shelf{},
+		queue: make(chan letter, inboxBytes/messageCost), room: semaphore.NewWeighted(inboxBytes), stirred: newSignal(), briefed: make(chan struct{}), shelves: map[geo.Tile]*shelf{},
 		factsHeard: map[string]bool{},
 	}
 }
@@ -90,7 +91,9 @@ func (in *inbox) handle(_ mqtt.Client, m mqtt.Message) {
 			err = in.takeContext(&l)
 		default:
 			in.handling.Unlock()
-			in.enqueue(l)
+			if !in.enqueue(l) {
+				in.handled(&l, errors.New("too much is waiting for the store"))
+			}
 			return
 		}
 	}
@@ -98,15 +101,18 @@ func (in *inbox) handle(_ mqtt.Client, m mqtt.Message) {
 	in.handled(&l, err)
 }
 
-func (in *inbox) enqueue(l letter) {
-	in.mirror.waiting.Add(1)
-	if in.room.Acquire(in.open, int64(len(l.payload))) == nil {
-		select {
-		case in.queue <- l:
-		case <-in.open.Done():
-		}
+// enqueue waits for room only for what was asked for, or cannot be asked for again. To wait for the
+// rest would let a flood hold up a stop.
+func (in *inbox) enqueue(l letter) bool {
+	if !in.room.TryAcquire(l.cost()) && (!l.retained && l.kind != kindForget && l.kind != kindSync || in.room.Acquire(in.open, l.cost()) != nil) {
+		return false
 	}
+	in.mirror.waiting.Add(1)
+	in.queue <- l
+	return true
 }
+
+func (l *letter) cost() int64 { return int64(len(l.payload) + messageCost) }
 
 func (in *inbox) handled(l *letter, err error) {
 	if l.kind != kindSync {
@@ -123,7 +129,7 @@ func (in *inbox) work() {
 		select {
 		case l := <-in.queue:
 			in.handled(&l, in.take(&l))
-			in.room.Release(int64(len(l.payload)))
+			in.room.Release(l.cost())
 			in.mirror.waiting.Add(-1)
 		case <-in.open.Done():
 			return
@@ -162,6 +168,9 @@ func (in *inbox) takeHoldings(l *letter) (err error) {
 	var h *holdings
 	if len(l.payload) > 0 {
 		h, err = decodeHoldings(l.payload)
+	}
+	if h != nil {
+		in.hearRumours(l.vehicle, h.Forgotten)
 	}
 	in.stir(l.tile, func(s *shelf) { err = errors.Join(err, s.hear(l.vehicle, h, !l.retained)) })
 	return err

@@ -17,8 +17,9 @@ const (
 	// tilesAtOnce keeps a round of subscriptions within brokerQueue while no more than
 	// a dozen vehicles have lapped there.
 	tilesAtOnce = 8
-	// glancesAtOnce bring one small message each.
-	glancesAtOnce = 128
+	// glancesAtOnce bring a small message from each vehicle that has been there.
+	glancesAtOnce = 32
+	sweepEvery    = 6 * time.Hour
 	// usualSlots is how many slots are asked for one by one, in a tile that is crowded and whose holdings may not list them.
 	usualSlots = 16
 	// gatherFor lets a burst of messages end before its tile is tended.
@@ -38,14 +39,15 @@ type librarian struct {
 
 	owed    []geo.Tile // to be visited
 	unswept []geo.Tile // to be glanced at
-	settled bool       // since it was last idle
-	stale   bool       // the last settling failed
-	leaving bool       // only what is owed to the broker is still done
+	swept   time.Time
+	settled bool // since it was last idle
+	stale   bool // the last settling failed
+	leaving bool // only what is owed to the broker is still done
 }
 
 // run returns nil once ctx has ended and the broker has what it is owed.
 func (l *librarian) run(ctx context.Context) error {
-	if err := l.begin(ctx); err != nil {
+	if err := l.begin(); err != nil {
 		return err
 	}
 	for {
@@ -80,7 +82,7 @@ func (l *librarian) run(ctx context.Context) error {
 }
 
 // begin learns whom to forget, before anything is published.
-func (l *librarian) begin(ctx context.Context) error {
+func (l *librarian) begin() error {
 	// The first subscription brings the last connection's sync message, before it is replaced.
 	if _, err := l.client.subscribe(l.mirror.topic); err != nil {
 		return err
@@ -92,14 +94,18 @@ func (l *librarian) begin(ctx context.Context) error {
 	if _, _, err := l.mirror.fetch(l.client, l.topics.join(kindForget, all)); err != nil {
 		return err
 	}
+	close(l.briefed)
 	l.dropStaleFacts()
 	l.feed.Take()
 	l.owed = l.db.UnsentTiles(l.id)
-	if ctx.Err() == nil {
-		l.unswept, _ = l.db.Tiles() // the learner reports a store that cannot be read
-		rand.Shuffle(len(l.unswept), func(i, j int) { l.unswept[i], l.unswept[j] = l.unswept[j], l.unswept[i] })
-	}
 	return nil
+}
+
+// stored returns the store's tiles in no order, so that two vehicles seldom refill one at once.
+func (l *librarian) stored() []geo.Tile {
+	tiles, _ := l.db.Tiles() // the learner reports a store that cannot be read
+	rand.Shuffle(len(tiles), func(i, j int) { tiles[i], tiles[j] = tiles[j], tiles[i] })
+	return tiles
 }
 
 var errStale = errors.New("the broker does not hand out the messages that it has lately retained")
@@ -149,6 +155,10 @@ func (l *librarian) round() (busy bool, err error) {
 // takeStock notes what has changed in the store and in the vehicle's wants, and returns the wanted tiles that are not open.
 func (l *librarian) takeStock() (unopened []geo.Tile) {
 	changed, rules := l.feed.Take()
+	// Forgetting may have cleared what was relayed, or call for taking something back, in any tile.
+	if l.reviewDue.Swap(false) {
+		changed = append(changed, l.stored()...)
+	}
 	wanted, arrived := l.wants()
 	soon := time.Now().Add(gatherFor)
 	l.mu.Lock()
@@ -195,8 +205,11 @@ func (l *librarian) visitOwed() (busy bool, err error) {
 	return l.open(tiles, visit)
 }
 
-// sweep has the tiles visited in which the broker does not have what this vehicle last left it.
+// sweep has the tiles visited in which the broker does not have what this vehicle last left it, or a peer lacks something.
 func (l *librarian) sweep() (busy bool, err error) {
+	if time.Since(l.swept) > sweepEvery {
+		l.unswept, l.swept = l.stored(), time.Now()
+	}
 	n := min(len(l.unswept), glancesAtOnce)
 	tiles := slices.DeleteFunc(l.unswept[:n], func(t geo.Tile) bool { return l.with(t, func(*shelf) {}) || !l.options.Site.Touches(t) })
 	l.unswept = l.unswept[n:]
@@ -205,7 +218,7 @@ func (l *librarian) sweep() (busy bool, err error) {
 	}
 	for _, tile := range tiles {
 		l.with(tile, func(s *shelf) {
-			if said := s.said[l.id]; said == nil || said.Digest != digest(s.held) {
+			if said := s.said[l.id]; said == nil || said.Digest != digest(s.held) || len(s.asked) > 0 {
 				l.owed = append(l.owed, tile)
 			}
 		})
@@ -218,7 +231,7 @@ func (l *librarian) filters(tile geo.Tile, d depth) (small, large []string) {
 	name := tile.String()
 	switch d {
 	case glance:
-		return []string{l.topics.join(kindHoldings, name, l.id)}, nil
+		return []string{l.topics.join(kindHoldings, name, all)}, nil
 	case visit:
 		return []string{l.topics.join(kindHoldings, name, all)}, []string{l.topics.slot(tile, slot{l.id, all})}
 	case whole:
@@ -355,6 +368,9 @@ func (l *librarian) report() {
 		denied = errStale
 	} else if l.mirror.deaf() {
 		denied = fmt.Errorf("the broker does not echo %s, which the vehicle must be allowed to write and read", l.mirror.topic)
+	}
+	for id, r := range l.rumours() {
+		strays[fmt.Sprintf("%s (says %s)", id, r.from)] = true
 	}
 	l.setProgress(denied, missing, slices.Sorted(maps.Keys(strays)))
 }

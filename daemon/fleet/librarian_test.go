@@ -244,3 +244,34 @@ func TestNothingOutsideTheSiteReachesTheBroker(t *testing.T) {
 		t.Errorf("its hazard is %+v, %v", slide, err)
 	}
 }
+
+func TestAPeerThatIsElsewhereAnswersWhenItConnects(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	van := newMember(t, b.URL(), "van").run()
+	e := van.drive(home, 0)
+	van.stop()
+	b.Publish(brokertest.Message{Topic: retained(e).Topic, Retained: true})
+	cart := newMember(t, b.URL(), "cart").wanting(home).run()
+	b.Watch(root + "holdings/+/cart").Next()
+	van.again().run()
+	cart.await(e)
+}
+
+func TestAnExperienceThatIsPassedOnAndNotKeptIsSentAgain(t *testing.T) {
+	t.Parallel()
+	b := brokertest.Start(t)
+	var failed atomic.Bool
+	network := b.Proxy()
+	network.Meddle(func(m brokertest.Message, up bool) brokertest.Fate {
+		if up && strings.Contains(m.Topic, "/experience/") && !failed.Swap(true) {
+			return brokertest.Unkept
+		}
+		return brokertest.Delivered
+	})
+	cart := newMember(t, network.URL(), "cart").wanting(home).run().until(synced)
+	e := cart.drive(home, 0)
+	if cart.stop(); !onceEach(b, []*road.Experience{e}) {
+		t.Error("the broker does not have it")
+	}
+}

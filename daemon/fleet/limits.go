@@ -67,7 +67,7 @@ func (ls *limits) admit(l *letter, self string, now time.Time) error {
 	if ls.allowances[from] == nil {
 		ls.allowances[from] = rate.NewLimiter(rate.Limit(limit.rate), limit.burst)
 	}
-	if !ls.allowances[from].AllowN(now, len(l.payload)+messageCost) {
+	if !ls.allowances[from].AllowN(now, int(l.cost())) {
 		return errTooFast
 	}
 	return nil

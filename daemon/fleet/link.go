@@ -59,6 +59,7 @@ type Link struct {
 
 	newWant, newHazard, newHealth, newSample, changed signal
 	health, state, dynamics                           atomic.Pointer[[]byte]
+	reviewDue                                         atomic.Bool // there is a new order to forget, or a rumour of one
 	received                                          atomic.Int64
 
 	hopped time.Time // when a librarian last left a stale broker
@@ -74,6 +75,7 @@ type Link struct {
 	warnings      map[geo.Tile]warning
 	facts         map[string]Fact
 	twin          twin
+	heardSay      map[string]rumour
 	refused       int
 	blamed        map[string]int
 	lastComplaint time.Time // about a refused message
@@ -87,7 +89,7 @@ func New(o Options) *Link {
 		db: o.Store, feed: o.Store.Watch(), log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		hazards: make(chan Hazard, 4096), commands: make(chan Command, 64), replies: make(chan []byte, 64),
 		newWant: newSignal(), newHazard: newSignal(), newHealth: newSignal(), newSample: newSignal(), changed: newSignal(),
-		ledger: newLedger(), warnings: map[geo.Tile]warning{}, facts: map[string]Fact{}, blamed: map[string]int{},
+		ledger: newLedger(), warnings: map[geo.Tile]warning{}, facts: map[string]Fact{}, heardSay: map[string]rumour{}, blamed: map[string]int{},
 	}
 }
 

@@ -105,7 +105,9 @@ func Send(ctx context.Context, a Access, vehicle string, c Command) (json.RawMes
 	if err := o.follow(o.topics.vehicle(vehicle, kindReply)); err != nil {
 		return nil, err
 	}
-	c.Expires = float64(time.Now().Add(life).UnixMilli()) / 1e3
+	if c.Expires = float64(time.Now().Add(life).UnixMilli()) / 1e3; c.Verb == Stop {
+		c.Expires += longestLife // or a vehicle whose clock is ahead could not be stopped
+	}
 	payload, err := json.Marshal(c)
 	if err == nil {
 		err = o.tell(message{o.topics.vehicle(vehicle, kindCommand), payload}, true)

@@ -22,17 +22,16 @@ type survey struct {
 	*shelf
 	rules *store.Rules
 	// where lists the slots that each experience was seen in, and offers what the holdings say.
-	where  map[road.Mark][]slot
-	offers []offer
-	// rumours are the orders to forget that peers have had, and this vehicle has not.
-	rumours map[string]int64
+	where   map[road.Mark][]slot
+	offers  []offer
+	rumours map[string]rumour
 }
 
 // survey returns a copy of the shelf that the inbox does not change. It shares the maps that only the librarian does.
-func (s *shelf) survey(rules *store.Rules) *survey {
+func (s *shelf) survey(rules *store.Rules, rumours map[string]rumour) *survey {
 	still := *s
 	still.held, still.seen, still.asked, still.said = maps.Clone(s.held), maps.Clone(s.seen), maps.Clone(s.asked), maps.Clone(s.said)
-	v := &survey{shelf: &still, rules: rules, where: map[road.Mark][]slot{}, rumours: map[string]int64{}}
+	v := &survey{shelf: &still, rules: rules, where: map[road.Mark][]slot{}, rumours: rumours}
 	for at, mark := range s.seen {
 		if v.heeds(at.vehicle) {
 			v.where[mark] = append(v.where[mark], at)
@@ -47,11 +46,6 @@ func (s *shelf) survey(rules *store.Rules) *survey {
 		for n, mark := range h.Slots {
 			if mark != (road.Mark{}) {
 				v.offers = append(v.offers, offer{numbered(vehicle, n), mark})
-			}
-		}
-		for id, generation := range h.Forgotten {
-			if generation > max(rules.Generation(id), v.rumours[id]) {
-				v.rumours[id] = generation
 			}
 		}
 	}
@@ -112,7 +106,7 @@ func (v *survey) unshelved() (absent, delivered []store.Holding) {
 // rumoured tells whether peers say that an experience is forgotten. On their word it is only kept
 // off the broker: to erase it takes an operator's.
 func (v *survey) rumoured(e *road.Experience) bool {
-	return e != nil && e.Generation < v.rumours[e.Vehicle()]
+	return e != nil && e.Generation < v.rumours[e.Vehicle()].generation
 }
 
 // spare returns the vehicle's slots that hold what nobody needs from it, in order.
@@ -127,7 +121,7 @@ func (v *survey) spare(db *store.Store) (slots []slot) {
 			return strconv.FormatBool(s.vehicle != h.Vehicle) + " " + s.vehicle + " " + s.name
 		}
 		outranked := held && slices.ContainsFunc(v.where[mark], func(other slot) bool { return rank(other) < rank(at) })
-		if outranked || !held && db.Obsolete(mark) || held && v.rumours[h.Vehicle] > 0 && v.rumoured(db.Shareable(h, v.self)) {
+		if outranked || !held && db.Obsolete(mark) || held && v.rumours[h.Vehicle].generation > 0 && v.rumoured(db.Shareable(h, v.self)) {
 			slots = append(slots, at)
 		}
 	}
@@ -179,18 +173,4 @@ func (v *survey) holdings(lacking []road.Mark) *holdings {
 		return nil
 	}
 	return h
-}
-
-// strays returns the vehicles that are forgotten, and whose experiences are still on the broker or in this store.
-func (v *survey) strays(db *store.Store) (ids []string) {
-	ids = slices.Compact(slices.Sorted(maps.Values(v.haunted)))
-	if v.rumours[v.self] > 0 { // peers refuse all that it sends until it has the order too
-		ids = append(ids, v.self)
-	}
-	for _, h := range v.held {
-		if v.rumours[h.Vehicle] > 0 && !slices.Contains(ids, h.Vehicle) && v.rumoured(db.Shareable(h, v.self)) {
-			ids = append(ids, h.Vehicle)
-		}
-	}
-	return ids
 }

@@ -69,8 +69,13 @@ func (l *Link) serve(life lifetimes, broker string) error {
 		if err := s.publish(life.running); err != nil {
 			return err
 		}
-		if err := s.sendHazards(); err != nil {
-			return err
+		select {
+		case <-s.briefed:
+			if err := s.sendHazards(); err != nil {
+				return err
+			}
+		case <-s.client.alive.Done():
+		case <-life.draining.Done():
 		}
 		select {
 		case <-shelved:
@@ -94,9 +99,12 @@ func (s session) greet() error {
 func (s session) publish(ctx context.Context) (err error) {
 	beat := time.NewTicker(twinBeat)
 	defer beat.Stop()
-	for err == nil && ctx.Err() == nil {
+	var hazards signal // one from before an order to forget must not go out
+	for briefed := s.briefed; err == nil && ctx.Err() == nil; {
 		select {
-		case <-s.newHazard:
+		case <-briefed:
+			briefed, hazards = nil, s.newHazard
+		case <-hazards:
 			err = s.sendHazards()
 		case <-s.newHealth:
 			err = s.sendHealth()

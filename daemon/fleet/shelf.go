@@ -13,9 +13,9 @@ import (
 type depth int
 
 const (
-	// glance is the vehicle's own holdings, which show whether the broker still has its share.
+	// glance is the holdings, which show whether the broker still has the vehicle's share, and whether anyone asks for more.
 	glance depth = iota
-	// visit is everyone's holdings and the vehicle's own slots, which is enough to publish.
+	// visit is those and the vehicle's own slots, which is enough to publish.
 	visit
 	// whole is all of a tile that the vehicle wants.
 	whole
@@ -46,7 +46,7 @@ type shelf struct {
 	refused bool // the broker denies a subscription
 	closing bool // it goes once there is nothing left to do
 	missing int
-	strays  []string // vehicles whose forgetting has not reached everyone
+	strays  []string // vehicles that are forgotten, and whose experiences are still on the broker
 
 	// due is when it needs tending, or zero. Others' experiences are not relayed before relayAt.
 	due, relayAt, auditAt time.Time
@@ -96,7 +96,7 @@ func (s *shelf) hear(vehicle string, h *holdings, live bool) error {
 	}
 	if s.said[vehicle], s.weight = h, weight; h == nil {
 		delete(s.said, vehicle)
-	} else if (live || s.depth == visit) && vehicle != s.self {
+	} else if (live || s.depth != whole) && vehicle != s.self {
 		for _, mark := range h.Missing {
 			if _, held := s.held[mark]; held {
 				s.asked[mark] = true

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -19,10 +20,16 @@ const (
 	relayAfter = 200 * time.Millisecond
 )
 
+type shelfSlot struct {
+	tile geo.Tile
+	slot
+}
+
 // chores are the next steps for some shelves.
 type chores struct {
 	probes []string
 	posts  []message
+	posted []shelfSlot
 	// words are holdings. They go last, so that they never list what has yet to be sent.
 	words         []message
 	arrived, done []geo.Tile
@@ -42,24 +49,32 @@ func (l *librarian) tend() (busy bool, err error) {
 	if err = l.client.retain(slices.Concat(c.posts, c.words)...); err != nil {
 		return false, err
 	}
-	// An acknowledgement does not say that the broker has taken a message. Its echo does.
-	if len(c.probes) > 0 {
-		err = l.mirror.peek(l.client, c.probes...)
-	} else if len(c.posts) > 0 {
-		err = l.mirror.barrier(l.client)
+	if len(c.posted) > 0 {
+		// NATS acknowledges and passes on a message that it has failed to keep, so the slots are read back.
+		l.settled = false
+		if err := l.settle(); err != nil {
+			return false, err
+		}
+		for _, p := range c.posted {
+			if c.probes = append(c.probes, l.topics.slot(p.tile, p.slot)); !l.stale && !l.mirror.deaf() {
+				l.with(p.tile, func(s *shelf) { delete(s.seen, p.slot) })
+			}
+		}
 	}
-	if err != nil {
-		return false, err
+	if len(c.probes) > 0 {
+		if err := l.mirror.peek(l.client, c.probes...); err != nil {
+			return false, err
+		}
 	}
 	return len(due) > 0, l.close(c.done)
 }
 
 func (l *librarian) plan(tile geo.Tile, c *chores) {
-	held := l.db.Holdings(tile)
+	held, rumours := l.db.Holdings(tile), l.rumours()
 	var v *survey
 	l.with(tile, func(s *shelf) {
 		s.held, s.due = held, time.Time{}
-		v = s.survey(l.db.Rules())
+		v = s.survey(l.db.Rules(), rumours)
 	})
 	if v.refused { // with no sight of its slots, it could only overwrite them
 		if v.closing {
@@ -78,7 +93,7 @@ func (l *librarian) plan(tile geo.Tile, c *chores) {
 		c.arrived = append(c.arrived, tile)
 	}
 
-	lacking, strays := v.lacking(l.db), v.strays(l.db)
+	lacking, strays := v.lacking(l.db), slices.Collect(maps.Values(v.haunted))
 	posted := l.restock(v, c)
 	if !posted {
 		l.speak(v, v.holdings(lacking), c)
@@ -104,6 +119,7 @@ func (l *librarian) restock(v *survey, c *chores) (posted bool) {
 	}
 	post := func(at slot, payload []byte) {
 		c.posts, posted = append(c.posts, message{l.topics.slot(v.tile, at), payload}), true
+		c.posted = append(c.posted, shelfSlot{v.tile, at})
 	}
 	spare, relayAt, sending := v.spare(l.db), v.relayAt, 0
 	if v.relayAt = (time.Time{}); relayAt.IsZero() {
@@ -142,7 +158,10 @@ func (l *librarian) restock(v *survey, c *chores) (posted bool) {
 		sending++
 	}
 	if sending == 0 { // or the next batch may want them
-		for _, at := range spare {
+		for _, at := range spare[:min(len(spare), probesAtOnce)] {
+			if h := v.held[v.seen[at]]; v.rumours[h.Vehicle].generation > 0 {
+				c.posts = append(c.posts, message{topic: l.topics.relayed(l.id, h.Vehicle, v.tile.String())})
+			}
 			post(at, nil)
 			v.tries[v.seen[at]]++
 		}

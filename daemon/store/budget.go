@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -81,7 +82,7 @@ func (s *Store) rank(ctx context.Context, b Budget) (items []item, outbox map[st
 		items, err = s.rankTile(items, tile, b, here.Distance(tile.Centre().Point()))
 	}
 	for i := range items {
-		if outbox[items[i].key] != "" {
+		if outbox[items[i].key] != "" || strings.HasSuffix(items[i].key, private) {
 			items[i].use = unsent
 		}
 	}

@@ -47,7 +47,7 @@ func (s *Store) add(e *road.Experience, o origin, own bool) (bool, error) {
 		s.obsolete.add(e.ID().Mark())
 		return false, nil
 	}
-	superseded := s.supersededWith(e)
+	superseded := s.supersededWith(e, o.from)
 	for _, old := range superseded {
 		s.remove(old)
 	}

@@ -20,16 +20,31 @@ const (
 	maxMarks = 4096
 )
 
-// supersededWith returns what need not be kept of a vehicle's experiences in a tile once e,
-// which may be among them, has joined them.
-func (s *Store) supersededWith(e *road.Experience) []*road.Experience {
-	prefix := vehiclePrefix(e.Tile(), e.Vehicle())
+// supersededWith returns what need not be kept of a vehicle's experiences in a tile once e, which
+// may be among them, has joined them. A relay could have made up what it sent, so that never
+// supersedes what came from the author.
+func (s *Store) supersededWith(e *road.Experience, from string) []*road.Experience {
+	prefix, rules := vehiclePrefix(e.Tile(), e.Vehicle()), s.Rules()
 	if e.Revision == 0 && len(s.records.keys(prefix)) < neverSuperseded {
 		return nil
 	}
-	// What is forgotten, or cannot be read, supersedes nothing.
-	held, _ := s.load(prefix, func(e *road.Experience, _ origin) bool { return !s.Rules().forgets(e) })
-	return road.Superseded(append(held, e))
+	var firstHand []*road.Experience
+	counts := func(e *road.Experience, o origin) bool {
+		if rules.forgets(e) {
+			return false
+		} else if o.from == e.Vehicle() {
+			firstHand = append(firstHand, e)
+			return true
+		}
+		return !rules.Excludes(o.from)
+	}
+	held, _ := s.load(prefix, counts) // what cannot be read supersedes nothing
+	counts(e, origin{from: from})
+	superseded := road.Superseded(append(held, e))
+	if len(firstHand) > len(held) {
+		return superseded
+	}
+	return append(slices.DeleteFunc(superseded, func(e *road.Experience) bool { return slices.Contains(firstHand, e) }), road.Superseded(firstHand)...)
 }
 
 // markSuperseded remembers experiences of one vehicle and tile that were let go. The passes

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,8 +14,8 @@ import (
 const (
 	// AsideName is what the last corrupt file is called, in the map's folder.
 	AsideName = FileName + ".corrupt"
-	// salvageName is its name until all that is sound in it is in the new file.
-	salvageName = FileName + ".salvage"
+	// salvageName begins its name until all that is sound in it is in the new file.
+	salvageName = FileName + ".salvage."
 )
 
 // OpenAnew is Open for a map that is corrupt. It moves the file aside and starts another,
@@ -26,13 +27,9 @@ func OpenAnew(dir string) (*Store, error) {
 	return Open(dir)
 }
 
-// moveAside keeps a file that has yet to be salvaged, since the newer one holds only a part of it.
+// moveAside finds a name beside those of any files that have yet to be salvaged.
 func moveAside(dir string) error {
-	to := filepath.Join(dir, salvageName)
-	if _, err := os.Stat(to); err == nil {
-		to = filepath.Join(dir, AsideName)
-	}
-	if err := os.Rename(filepath.Join(dir, FileName), to); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(filepath.Join(dir, FileName), filepath.Join(dir, salvageName+rand.Text()[:6])); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -67,11 +64,16 @@ func (s *Store) mend(ctx context.Context) error {
 			return err
 		}
 	}
-	path := filepath.Join(s.dir, salvageName)
+	names, err := fs.Glob(os.DirFS(s.dir), salvageName+"*")
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = s.salvage(ctx, filepath.Join(s.dir, names[i]))
+	}
+	return err
+}
+
+func (s *Store) salvage(ctx context.Context, path string) error {
 	damaged, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer damaged.Close()

@@ -95,3 +95,16 @@ func TestAFeedTellsOfEachChangeOnce(t *testing.T) {
 		t.Errorf("got %v, %t", tiles, rules)
 	}
 }
+
+func TestWhatIsRelayedNeverSupersedesTheAuthorsOwnWord(t *testing.T) {
+	s, earlier, later := Volatile(), pass{}.make(t), pass{lap: 1}.make(t)
+	record(t, s, earlier)
+	forged := pass{trip: "forged", lap: 100}.laps(t, 12)
+	for _, e := range forged {
+		relay(t, s, e, "liar")
+	}
+	record(t, s, later)
+	wantTile(t, s, home, append(forged[4:], earlier, later)...)
+	must(t, s.Exclude("liar", true))
+	wantTile(t, s, home, earlier, later)
+}

@@ -1,5 +1,10 @@
 package geo
 
+import (
+	"math"
+	"sort"
+)
+
 // Route is a path with a target speed at each of its waypoints. Between two waypoints
 // the square of the speed is linear in distance, and a speed of 0 is a stop line.
 type Route struct {
@@ -47,4 +52,12 @@ func closes(p *Path, endsAtRest bool) bool {
 	onward := last.Toward(first)
 	return !endsAtRest && gap <= min(1.5*step, widestGap) &&
 		onward.Cos(p.points[n-2].Toward(last)) > 0.5 && onward.Cos(first.Toward(p.points[1])) > 0.5
+}
+
+// SpeedAt is the speed at a distance, on a route that has speeds.
+func (r *Route) SpeedAt(along float64) float64 {
+	along = r.Path.Wrap(along)
+	i := max(1, min(len(r.Along)-1, sort.SearchFloat64s(r.Along, along)))
+	share := math.Max(0, math.Min(1, (along-r.Along[i-1])/math.Max(r.Along[i]-r.Along[i-1], 1e-9)))
+	return math.Sqrt((1-share)*r.Speed[i-1]*r.Speed[i-1] + share*r.Speed[i]*r.Speed[i])
 }

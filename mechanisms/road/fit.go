@@ -76,7 +76,7 @@ func fitSection(passes []*pass, length, cell float64) *section {
 	}
 	s := f.section()
 	for _, w := range f.witnesses {
-		s.credits = append(s.credits, creditOf(w.pass))
+		s.credits = append(s.credits, f.credit(w))
 	}
 	return s
 }

@@ -91,14 +91,18 @@ type stroke struct {
 func draw(experiences []*Experience, others []*stroke, cell float64) (drawn []*stroke) {
 	worth := func(e *Experience) float64 { return e.Length() / (e.Accuracy + cell) }
 	for _, e := range slices.SortedFunc(slices.Values(experiences), func(a, b *Experience) int { return cmp.Or(cmp.Compare(worth(b), worth(a)), b.Compare(a)) }) {
-		all, first := slices.Concat(others, drawn), 0
+		all, first, lane := slices.Concat(others, drawn), 0, laneWidth(cell, e.Accuracy)
+		beside := func(i int, lanes float64) bool {
+			return slices.ContainsFunc(all, func(s *stroke) bool { return s.covers(e, i, lanes*lane, cell) })
+		}
 		for i := 0; i <= len(e.Samples); i++ {
-			if i < len(e.Samples) && e.Samples[i].WheelSpeed > -standing && !slices.ContainsFunc(all, func(s *stroke) bool { return s.covers(e, i, cell) }) {
+			if i < len(e.Samples) && e.Samples[i].WheelSpeed > -standing && !beside(i, 1) {
 				continue
 			}
 			if first < i {
-				// Shorter ones are a fix that strayed from its lane.
-				if line, _ := trace(e.Samples[first:i], e.Accuracy, cell); line != nil && line.Length() > 3*laneWidth(cell, e.Accuracy) {
+				// A short one that stays beside another is only fixes that strayed from their lane.
+				line, _ := trace(e.Samples[first:i], e.Accuracy, cell)
+				if line != nil && line.Length() > 3*lane && (line.Length() > 30*lane || !beside((first+i)/2, 3)) {
 					drawn = append(drawn, &stroke{e, first, i - 1, line})
 				}
 			}
@@ -108,8 +112,8 @@ func draw(experiences []*Experience, others []*stroke, cell float64) (drawn []*s
 	return drawn
 }
 
-func (s *stroke) covers(e *Experience, i int, cell float64) (covered bool) {
-	s.line.Approaches(e.Samples[i].At, laneWidth(cell, e.Accuracy), func(f geo.Foot) {
+func (s *stroke) covers(e *Experience, i int, reach, cell float64) (covered bool) {
+	s.line.Approaches(e.Samples[i].At, reach, func(f geo.Foot) {
 		heading := headingAt(e.Samples, i, e.Accuracy)
 		covered = covered || f.Along > 0 && f.Along < s.line.Length() && (!heading.Known() || heading.Cos(s.line.Heading(f.Along, 2*cell)) > sameWay)
 	})

@@ -11,16 +11,18 @@ type Source struct {
 	Passes  int
 	// Newest is the Unix time of the latest, or 0 if none is dated.
 	Newest float64
+	// DriveGain is the mean over those passes of its real engine over its data sheet's, as the fit found it.
+	DriveGain float64
 }
 
 // credit is a pass that a section was fitted from, between two distances along its stretch.
 type credit struct {
-	vehicle        string
-	time, from, to float64
+	vehicle              string
+	time, from, to, gain float64
 }
 
-func creditOf(p *pass) credit {
-	return credit{p.newest.Vehicle(), p.timeOf(p.first), p.from(), p.to()}
+func (f *fit) credit(w *witness) credit {
+	return credit{w.newest.Vehicle(), w.timeOf(w.first), w.from(), w.to(), 1 + f.calibration(w)[driveGain]}
 }
 
 // Sources returns who the map between two distances was fitted from, in the order of their ids.
@@ -38,6 +40,7 @@ func (p *Profile) Sources(from, to float64) (sources []Source) {
 			sources = slices.Insert(sources, i, Source{Vehicle: c.vehicle})
 		}
 		sources[i].Passes++
+		sources[i].DriveGain += (c.gain - sources[i].DriveGain) / float64(sources[i].Passes)
 		sources[i].Newest = max(sources[i].Newest, c.time)
 	}
 	return sources

@@ -19,9 +19,10 @@ type Library func(geo.Tile) []*Experience
 // function of the experiences in its tiles, and of nothing else.
 type Survey struct {
 	layout
-	warnings []Slide
-	held     []surveyed
-	profile  *Profile
+	engineless bool // it maps only how vehicles moved, as a control
+	warnings   []Slide
+	held       []surveyed
+	profile    *Profile
 }
 
 type surveyed struct {
@@ -138,7 +139,9 @@ func (s *Survey) fit(i int, library Library) surveyed {
 	var passes []*pass
 	tracks := join(experiences)
 	for _, t := range tracks {
-		passes = append(passes, t.passes(stretch, s.cell)...)
+		if passes = append(passes, t.passes(stretch, s.cell)...); s.engineless {
+			t.forgetEngine()
+		}
 	}
 	sound, distrusted := vet(passes, stretch.Length(), s.cell)
 	h := surveyed{index: i, fitted: fitSection(sound, stretch.Length(), s.cell), tiles: tiles, distrusted: distrusted}

@@ -205,7 +205,7 @@ func (w *world) fleetMap(ctx context.Context) (cells []road.Cell, err error) {
 		return nil, err
 	}
 	defer db.Close()
-	for along, profile := range daemon.Profile(db, w.scene.Route.Path, config.Map{Cell: 1}, func(failure error) { err = failure }) {
+	for along, profile := range daemon.Profile(daemon.Library(db, config.Map{}, func(failure error) { err = failure }), w.scene.Route.Path, 1) {
 		cells = append(cells, profile.At(along))
 	}
 	return cells, err

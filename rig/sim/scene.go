@@ -3,7 +3,6 @@ package sim
 import (
 	"math"
 	"math/rand/v2"
-	"sort"
 
 	"roadforce/mechanisms/geo"
 )
@@ -56,13 +55,7 @@ func Campus(start geo.LatLon, length float64, seed uint64) *Scene {
 }
 
 // Target is the route's speed at a distance.
-func (s *Scene) Target(along float64) float64 {
-	r := s.Route
-	along = r.Path.Wrap(along)
-	i := max(1, min(len(r.Along)-1, sort.SearchFloat64s(r.Along, along)))
-	share := max(0, min(1, (along-r.Along[i-1])/(r.Along[i]-r.Along[i-1])))
-	return math.Sqrt((1-share)*r.Speed[i-1]*r.Speed[i-1] + share*r.Speed[i]*r.Speed[i])
-}
+func (s *Scene) Target(along float64) float64 { return s.Route.SpeedAt(along) }
 
 // Setup returns the files for a vehicle that runs alone on the scene's route.
 func (s *Scene) Setup(m Machine, mode string) Setup {

@@ -10,21 +10,32 @@ import (
 // delimited is a log that is a table, with a column for each role.
 type delimited struct {
 	*Log
-	header   []table.Column
-	bindings []binding // in the order of their roles
-	columns  [roleCount]table.Column
-	order    dateOrder
-	clock    clock // as the survey left it
+	written    []table.Column // the header in the file
+	long       *longForm      // nil unless each row holds one signal
+	header     []table.Column // with a column for each signal
+	empty      map[int]bool   // columns that are passed over
+	passedOver []string       // the notes on those
+	bindings   []binding      // in the order of their roles
+	columns    [roleCount]table.Column
+	order      dateOrder
+	clock      clock // as the survey left it
 }
 
 func newDelimited(l *Log) (format, error) {
-	d := &delimited{Log: l}
+	d := &delimited{Log: l, empty: map[int]bool{}}
 	r, err := d.open(nil)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	if err := d.bind(r); err != nil {
+	d.written, d.header, d.headerLine = r.Columns, r.Columns, r.HeaderLine
+	if form, long := findLongForm(r.Columns); long {
+		d.long = &form
+		if d.header, err = form.widen(r); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.bind(); err != nil {
 		return nil, err
 	}
 	return d, d.settleDateOrder()
@@ -32,7 +43,7 @@ func newDelimited(l *Log) (format, error) {
 
 func (d *delimited) open(progress func(int64)) (*table.Reader, error) {
 	r, err := table.Open(d.path, table.Format{Known: d.options.knownColumns, MaxBytes: MaxBytes, Progress: progress})
-	if err == nil && (!d.unchanged(r.File) || d.header != nil && !slices.Equal(r.Columns, d.header)) {
+	if err == nil && (!d.unchanged(r.File) || d.written != nil && !slices.Equal(r.Columns, d.written)) {
 		r.Close()
 		return nil, d.changed()
 	}
@@ -48,6 +59,11 @@ func (d *delimited) scan(p *pass, yield func(*row, int) bool) error {
 	c := clock{calendar: calendar{order: d.order}, unit: d.units[Time]}
 	var values row
 	empty := true
+	if d.long != nil {
+		var flush func()
+		yield, flush = gather(yield)
+		defer flush()
+	}
 	for r.Next() {
 		if r.CutShort() {
 			p.cutShort = r.Line()
@@ -55,13 +71,16 @@ func (d *delimited) scan(p *pass, yield func(*row, int) bool) error {
 		}
 		values, empty = blank, false
 		for _, b := range d.bindings {
-			if b.role == Time {
+			switch {
+			case b.role == Time:
 				values[Time], err = c.read(r, b.index)
-			} else {
+			case b.index < len(d.written):
 				values[b.role], err = r.Number(b.index)
+			case d.long.holds(r, d.header[b.index]):
+				values[b.role], err = r.Number(d.long.value)
 			}
 			if err != nil {
-				return err
+				return d.explain(r, err)
 			}
 		}
 		if p.surveys() {
@@ -73,7 +92,7 @@ func (d *delimited) scan(p *pass, yield func(*row, int) bool) error {
 	}
 	switch {
 	case r.Err() != nil:
-		return r.Err()
+		return d.explain(r, r.Err())
 	case empty:
 		return d.errorf(d.headerLine, "no rows under the header")
 	case !c.started:
@@ -84,9 +103,20 @@ func (d *delimited) scan(p *pass, yield func(*row, int) bool) error {
 	return nil
 }
 
+// explain gives the true cause of a fault in a row that is itself a header.
+func (d *delimited) explain(r *table.Reader, fault error) error {
+	if d.options.knownColumns(r.AsHeader()) > 1 {
+		return d.errorf(r.Line(), "another header begins here, with other columns than that on line %d; split the file here", d.headerLine)
+	}
+	return fault
+}
+
 func (d *delimited) column(role Role) (table.Column, bool) { return d.columns[role], true }
 
-func (*delimited) whyNo(role Role) string {
+func (d *delimited) whyNo(role Role) string {
+	if d.bound(role) {
+		return fmt.Sprintf("column %s has no value in any row", d.columns[role])
+	}
 	if role == Lat {
 		return "if it has them, name their columns with --column lat=NAME --column lon=NAME"
 	}

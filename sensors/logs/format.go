@@ -36,6 +36,7 @@ func (p *pass) surveys() bool { return p.identity != nil }
 var (
 	// A sentence may follow noise, or a logger's own time stamp.
 	looksLikeNMEA    = regexp.MustCompile(`^\$[A-Z]{5},|\$[A-Z]{5},[ -~]*\*[[:xdigit:]]{2}`)
+	looksLikeRoute   = regexp.MustCompile(`^\s*(<\?xml.*>)?\s*<gpx\b|"type"\s*:\s*"(FeatureCollection|Feature|LineString)"`)
 	looksLikeCandump = regexp.MustCompile(`^\s*(\([^)]*\)\s+)?[\w.-]+\s+([[:xdigit:]]{3}|[[:xdigit:]]{8})(#|\s+\[\d+\])`)
 )
 
@@ -50,6 +51,8 @@ func (l *Log) recognise() (format, error) {
 	for _, line := range lines.Head() {
 		switch {
 		case isRemark(line):
+		case looksLikeRoute.Match(line):
+			return nil, l.errorf(0, "this is GPX or GeoJSON, which has no throttle or power; it can serve as a route, but not as a log")
 		case looksLikeNMEA.Match(line):
 			return newNMEA(l)
 		case looksLikeCandump.Match(line):

@@ -46,6 +46,11 @@ func Open(path string, o Options) (*Log, error) {
 		return nil, err
 	}
 	s, err := l.survey()
+	for d, again := l.format.(*delimited); err == nil && again; {
+		if again, err = d.reconsider(s); again && err == nil {
+			s, err = l.survey()
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Options struct {
 	Units map[Role]string
 	// Idle is the throttle with the pedal released, as a fraction.
 	Idle sensors.Value
+	// Altitude has that role read too, for Heights.
+	Altitude bool
 	// Progress, if set, is called with the bytes consumed since its last call, on every
 	// pass over the file: one for Open, and one for each Readings or WriteCSV.
 	Progress func(bytes int64)

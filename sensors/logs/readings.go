@@ -32,6 +32,29 @@ func (l *Log) Readings() iter.Seq2[sensors.Reading, error] {
 	}
 }
 
+// Height is an altitude in metres, at a fix.
+type Height struct{ Lat, Lon, Altitude float64 }
+
+// Heights yields the latest altitude with each new fix. An error is the last thing yielded.
+func (l *Log) Heights() iter.Seq2[Height, error] {
+	return func(yield func(Height, error) bool) {
+		var fixes fixes
+		altitude := math.NaN()
+		for r, err := range l.rows() {
+			if err != nil {
+				yield(Height{}, err)
+				return
+			}
+			if known(r[Altitude]) {
+				altitude = r[Altitude]
+			}
+			if fixes.isNew(r) && known(altitude) && !yield(Height{r[Lat], r[Lon], altitude}, nil) {
+				return
+			}
+		}
+	}
+}
+
 func (l *Log) reading(r *row) sensors.Reading {
 	reading := sensors.Reading{
 		Time:        r[Time],

@@ -10,7 +10,7 @@ import (
 type Role int
 
 // The roles. Accuracy, FixSpeed and Course are what a receiver says with a position.
-// BrakeSwitch shows that the brake is on, but not how hard.
+// BrakeSwitch shows that the brake is on, but not how hard. Altitude is read only if Options ask for it.
 const (
 	Time Role = iota
 	Lat
@@ -24,6 +24,7 @@ const (
 	FixSpeed
 	Course
 	BrakeSwitch
+	Altitude
 	roleCount
 )
 
@@ -46,9 +47,10 @@ var (
 		unit("us", 1e-6, "us", "usec", "micros", "microseconds"),
 		unit("ns", 1e-9, "ns", "nsec", "nanos", "nanoseconds"),
 	}
-	fraction   = unit("fraction", 1, "fraction", "frac", "ratio", "1", "01", "0to1", "11", "1to1")
-	percent    = unit("%", 0.01, "pct", "percent", "perc", "0100", "0100pct")
-	pedalUnits = []table.Unit{fraction, percent}
+	fraction    = unit("fraction", 1, "fraction", "frac", "ratio", "1", "01", "0to1", "11", "1to1")
+	percent     = unit("%", 0.01, "pct", "percent", "perc", "0100", "0100pct")
+	lengthUnits = []table.Unit{unit("m", 1, "m", "metres", "meters"), unit("ft", 0.3048, "ft", "feet")}
+	pedalUnits  = []table.Unit{fraction, percent}
 )
 
 // roles says how headers spell each role, and the range of its values in SI units.
@@ -69,6 +71,8 @@ var roles = [roleCount]struct {
 	Throttle: {"throttle", table.Quantity{Units: pedalUnits, Names: []string{
 		signedThrottle, "throttle", "throttlepos", "throttleposition", "throttlepositionmanifold", "tps",
 		"accelerator", "acceleratorpos", "acceleratorpedal", "accelpedal", "gaspedal", "pedal",
+		"acceleratorposition", "acceleratorpedalposition", "pedalposition", "relativeacceleratorpedalposition", "absolutepedalpositiond",
+		"acceleratorpedalpositiond", "relativethrottleposition", "absolutethrottleposition", "absolutethrottlepositionb",
 	}}, -1, 1},
 	Brake: {"brake", table.Quantity{Units: pedalUnits, Names: []string{
 		"brake", "brakepos", "brakeposition", "brakepedal",
@@ -79,13 +83,15 @@ var roles = [roleCount]struct {
 	RPM: {"rpm", table.Quantity{Names: []string{"rpm", "enginerpm", "enginespeed", "motorrpm"}, Units: []table.Unit{
 		unit("rpm", 1, "rpm", "1min", "rmin", "revmin"),
 	}}, -2e5, 2e5}, // a model's brushless motor reaches 100,000
-	Accuracy: {"accuracy", table.Quantity{Names: []string{"accuracy", "gpsaccuracy", "horizontalaccuracy", "hacc"}, Units: []table.Unit{
-		unit("m", 1, "m", "metres", "meters"), unit("ft", 0.3048, "ft", "feet"),
-	}}, 0, math.MaxFloat64},
+	Accuracy:    {"accuracy", table.Quantity{Names: []string{"accuracy", "gpsaccuracy", "horizontalaccuracy", "hacc"}, Units: lengthUnits}, 0, math.MaxFloat64},
 	FixSpeed:    {"fix_speed", table.Quantity{Names: []string{"fixspeed"}, Units: table.SpeedUnits}, 0, math.MaxFloat64},
 	Course:      {"fix_course", table.Quantity{Names: []string{"fixcourse"}, Units: []table.Unit{unit("deg", 1, "deg", "degrees")}}, -360, 360},
 	BrakeSwitch: {"brake_switch", table.Quantity{Names: []string{"brakehidden"}, Units: []table.Unit{fraction}}, 0, 1},
+	Altitude:    {"altitude", table.Quantity{Units: lengthUnits, Names: []string{"altitude", "alt", "elevation", "ele", "gpsaltitude", "altitudegps", "height"}}, -1e4, 1e5},
 }
+
+// spare tells whether a log is of use without the role, and reads no differently in the rest.
+func (r Role) spare() bool { return r == Brake || r >= RPM }
 
 // signedThrottle is the name of a throttle that has no idle and shows the brake below 0, whether
 // or not the log ever brakes.

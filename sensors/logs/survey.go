@@ -110,7 +110,7 @@ func (s *survey) addInstant(r *row) {
 }
 
 func (s *survey) digest(role Role, v float64) {
-	if role == Accuracy {
+	if role == Accuracy || role == Altitude {
 		return // WriteCSV may drop it, and the log is no other for that
 	}
 	record := append(s.hashed.AvailableBuffer(), byte(role))

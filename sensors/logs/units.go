@@ -9,11 +9,13 @@ import (
 
 // settleUnits infers each unit that is not stated, and checks every value against its range.
 func (l *Log) settleUnits(s *survey) error {
-	for _, role := range []Role{Lat, Lon, Power, RPM, Accuracy, FixSpeed, Course, BrakeSwitch} {
+	for _, role := range []Role{Lat, Lon, Power, RPM, Accuracy, FixSpeed, Course, BrakeSwitch, Altitude} {
 		if !l.stated(role) {
 			l.units[role] = roles[role].Units[0]
 			if role == Power && l.logged[role] {
 				l.notef("power is taken to be in W; --unit power=kW says otherwise")
+			} else if role == Altitude && l.logged[role] {
+				l.notef("altitude is taken to be in m; --unit altitude=ft says otherwise")
 			}
 		}
 	}

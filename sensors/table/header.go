@@ -20,10 +20,17 @@ type Column struct {
 	Title string
 	// Below is what a row of units under the header says, if there is one.
 	Below string
+	// Source is what a further row says, such as which device the column comes from.
+	Source string
 }
 
 // String returns the title in quotes, cut to a length that suits a message.
-func (c Column) String() string { return fmt.Sprintf("%.60q", c.Title) }
+func (c Column) String() string {
+	if c.Source != "" {
+		return fmt.Sprintf("%.60q from %.30q", c.Title, c.Source)
+	}
+	return fmt.Sprintf("%.60q", c.Title)
+}
 
 // Titles lists the first few dozen columns for a message.
 func Titles(columns []Column) string {
@@ -66,21 +73,21 @@ func (r *Reader) readHeader(known func([]Column) int) error {
 	r.headings = [][]byte{head[best.index]}
 	r.lines.skip(r.HeaderLine)
 
-	first := true
+	rows := 0
 	for _, line := range head[r.HeaderLine:] {
 		fields, err := split(nil, line, r.separator)
 		if err != nil || isComment(line) || isEmpty(fields) {
 			continue
 		}
-		if first && !slices.ContainsFunc(fields, startsAsData.Match) && !bytes.Equal(line, r.headings[0]) {
+		// Units, and then sources, come straight under the header or not at all.
+		if rows++; rows == len(r.headings) && rows <= 2 && !slices.ContainsFunc(fields, isData) && !bytes.Equal(line, r.headings[0]) {
 			r.headings = append(r.headings, line)
-			for i, unit := range fields[:min(len(fields), len(r.Columns))] {
-				if !isMissing(unit) {
-					r.Columns[i].Below = string(unit)
+			for i, text := range fields[:min(len(fields), len(r.Columns))] {
+				if c := &r.Columns[i]; !isMissing(text) {
+					*[]*string{&c.Below, &c.Source}[rows-1] = string(text)
 				}
 			}
 		}
-		first = false
 		r.marks.observe(fields)
 	}
 	return nil
@@ -91,6 +98,11 @@ func (r *Reader) readHeader(known func([]Column) int) error {
 func findHeader(head [][]byte, known func([]Column) int) (best candidate) {
 	var fields [][]byte
 	for i, line := range head {
+		// Once rows have begun under a header, a later one is not the first.
+		if row, _ := split(nil, line, best.separator); best.score >= 2 && len(row) == len(best.columns) && !isEmpty(row) &&
+			!slices.ContainsFunc(row, func(field []byte) bool { return !isData(field) && !isMissing(field) }) {
+			break
+		}
 		comment := isComment(line)
 		if comment {
 			line = bytes.TrimLeft(line, "# ")
@@ -118,5 +130,10 @@ func findHeader(head [][]byte, known func([]Column) int) (best candidate) {
 	return best
 }
 
-// startsAsData matches the start of a number, a date or a time, but not the units 1/min and 0-1.
-var startsAsData = regexp.MustCompile(`^[-+−]?[.,]?\d+($|[^\d/-]|[/-]\w+[/-])`)
+var (
+	startsAsData = regexp.MustCompile(`^[-+−]?[.,]?\d+($|[^\d/-]|[/-]\w+[/-])`)
+	numbered     = regexp.MustCompile(`^\d+: *\pL`)
+)
+
+// isData matches the start of a number, a date or a time, but not the units 1/min and 0-1, or the source 100: gps.
+func isData(field []byte) bool { return startsAsData.Match(field) && !numbered.Match(field) }

@@ -32,7 +32,7 @@ var degrees = []Unit{{"deg", 1, []string{"deg", "degree", "degrees", "dd", "deci
 var (
 	Latitude  = Quantity{[]string{"lat", "latitude", "gpslat", "gpslatitude", "positionlat"}, degrees}
 	Longitude = Quantity{[]string{
-		"lon", "longitude", "lng", "long", "gpslon", "gpslongitude", "gpslng", "gpslong", "positionlon", "positionlong",
+		"lon", "longitude", "lng", "long", "gpslon", "gpslongitude", "gpslng", "gpslong", "longtitude", "positionlon", "positionlong",
 	}, degrees}
 
 	// SpeedUnits are exact, by the definitions of the mile and the nautical mile.
@@ -66,10 +66,15 @@ func (q Quantity) unit(words []string) (Unit, bool) {
 	return Unit{}, false
 }
 
-var bracketed = regexp.MustCompile(`^(.+)[(\[（](.*)[)\]）]$`)
+var (
+	bracketed = regexp.MustCompile(`^(.+)[(\[（](.*)[)\]）]$`)
+	// sourceTag follows the unit in a title such as "Throttle Position (%) *OBD".
+	sourceTag = regexp.MustCompile(`\s+\*\w+$`)
+)
 
 // read parts a heading into a name and a unit. It fails if the unit is stated but unknown.
 func (q Quantity) read(c Column) (name string, unit Unit, err error) {
+	c.Title = sourceTag.ReplaceAllString(c.Title, "")
 	title := words(c.Title)
 	name, stated := strings.Join(title, ""), c.Below
 	for i := range title {
@@ -114,6 +119,14 @@ func (q Quantity) Find(columns []Column) (found []int, tie bool) {
 	}
 	slices.SortStableFunc(found, func(a, b int) int { return ranks[a] - ranks[b] })
 	return found, len(found) > 1 && ranks[found[0]] == ranks[found[1]]
+}
+
+// Distinct tells whether the headings of two columns for the quantity state different units or sources.
+// Those are one measurement twice, and not a mistake.
+func (q Quantity) Distinct(a, b Column) bool {
+	unitA, _ := q.UnitOf(a)
+	unitB, _ := q.UnitOf(b)
+	return unitA.Scale != unitB.Scale && unitA.Scale*unitB.Scale != 0 || a.Source != b.Source || sourceTag.FindString(a.Title) != sourceTag.FindString(b.Title)
 }
 
 // Key returns a title in the form in which a Quantity spells it.

@@ -127,6 +127,15 @@ func (r *Reader) Text(column int) ([]byte, error) {
 	return r.fields[column], nil
 }
 
+// AsHeader returns the current row as if it were one.
+func (r *Reader) AsHeader() []Column {
+	columns := make([]Column, len(r.fields))
+	for i, field := range r.fields {
+		columns[i].Title = string(field)
+	}
+	return columns
+}
+
 // Errorf returns an error that names the file and a line of it.
 func (r *Reader) Errorf(line int, format string, args ...any) error {
 	return r.lines.errorf(line, format, args...)

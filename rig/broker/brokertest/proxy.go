@@ -85,6 +85,7 @@ const (
 	Lost
 	Doubled
 	Late
+	Unkept // it loses its retain flag
 )
 
 // Meddler decides the fate of each message, on its way up to the broker or down. It must be safe for concurrent use.
@@ -115,7 +116,9 @@ func (p *Proxy) forward(to, from net.Conn, up bool) {
 			if meddler := p.meddler.Load(); meddler != nil && *meddler != nil {
 				fate = (*meddler)(Message{m.TopicName, m.Payload, m.Retain}, up)
 			}
-			if fate == Doubled {
+			if fate == Unkept {
+				out[0] &^= 1
+			} else if fate == Doubled {
 				out = append(out, raw.Bytes()...)
 			} else if fate != Delivered {
 				if out = out[raw.Len():]; fate == Late {

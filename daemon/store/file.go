@@ -213,6 +213,7 @@ func (f *file) size() int64 {
 
 // write makes all of the changes or none, and waits for the disk.
 func (f *file) write(changes []*change) error {
+	defer f.release()
 	return f.guard(func() error {
 		return f.db.Update(func(tx *bbolt.Tx) (err error) {
 			bucket := tx.Bucket(recordsBucket)
@@ -231,6 +232,15 @@ func (f *file) write(changes []*change) error {
 			}
 			return nil
 		})
+	})
+}
+
+// release unmaps the pages that have been read, or a long replay would seem to hold all of its map in memory.
+// They stay in the kernel's cache.
+func (f *file) release() {
+	_ = f.view(func(tx *bbolt.Tx) error { // a transaction keeps the mapping where it is
+		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, f.db.Info().Data, uintptr(tx.Size()), syscall.MADV_DONTNEED)
+		return nil
 	})
 }
 

@@ -108,22 +108,22 @@ const (
 	Helps    Verdict = "helps"
 )
 
-// beats tells whether the map's error is 5% below another's, and by two standard errors. Neighbouring windows
-// share their gusts and their traffic, so the standard error is taken over blocks of them.
+// beats tells whether the map's error is 5% below another's, by two standard errors, and by a tenth of all that
+// the map gains. Neighbouring windows share their gusts and their traffic, so the standard error is taken over blocks of them.
 func beats(misses []miss, rival int) bool {
 	const blocks, margin = 20, 0.95
 	var gains []float64
-	var ours, theirs float64
+	var ours, theirs, bare float64
 	for block := range slices.Chunk(misses, max(4, len(misses)/blocks)) {
 		gain := 0.0
 		for _, m := range block {
 			a, b := m.seconds*m.by[withMap]*m.by[withMap], m.seconds*m.by[rival]*m.by[rival]
-			ours, theirs, gain = ours+a, theirs+b, gain+b-a
+			ours, theirs, bare, gain = ours+a, theirs+b, bare+m.seconds*m.by[noMap]*m.by[noMap], gain+b-a
 		}
 		gains = append(gains, gain)
 	}
 	mean, deviation := stat.MeanStdDev(gains, nil)
-	return ours < margin*margin*theirs && mean > 2*stat.StdErr(deviation, float64(len(gains)))
+	return ours < margin*margin*theirs && theirs-ours > (bare-ours)/10 && mean > 2*stat.StdErr(deviation, float64(len(gains)))
 }
 
 func (r *Result) judge(misses []miss, gains []float64) {

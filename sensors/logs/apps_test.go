@@ -13,11 +13,11 @@ func TestTheLayoutsOfPhoneApps(t *testing.T) {
 	for name, c := range map[string]struct{ text, note string }{
 		"a row of sources": {`Session title,"Monday"
 
-timestamp,latitude,longitude,speed,speed,throttle_pos
-s,deg,deg,m/s,m/s,%
-,100: gps,100: gps,100: gps,200: obd,200: obd
-10,48,9,10,77,20
-11,48.00009,9,10,77,30
+timestamp,latitude,longitude,speed,speed,throttle_pos,elapsed_time
+unix time,deg,deg,m/s,m/s,%,s
+,100: gps,100: gps,100: gps,200: obd,200: obd,
+10,48,9,10,77,20,0
+11,48.00009,9,10,77,30,1
 `, `from column "speed" from "100: gps", not "speed" from "200: obd"; --column speed=5`},
 		"tags, two units and a brake that is none": {`# RaceRender Data
 "Time","Latitude","Longitude","Speed (Km/h)","Speed (MPH)","Brake (calculated)","Throttle Position (%) *OBD"

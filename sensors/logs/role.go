@@ -59,7 +59,7 @@ var roles = [roleCount]struct {
 	table.Quantity
 	low, high float64
 }{
-	Time: {"time", table.Quantity{Units: timeUnits, Names: []string{
+	Time: {"time", table.Quantity{Units: timeUnits, Remarks: []string{"unixtime", "unix", "epoch", "utc"}, Names: []string{
 		"t", "time", "timestamp", "ts", "unixtime", "epoch", "datetime", "devicetime", "utctime", "timeutc", "timestamputc",
 		"utc", "gpstime", "timesensor", "elapsedtime", "elapsed", "seconds", "secs", "millis", "ms", "date",
 	}}, -1e10, 1e10}, // three centuries

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"roadforce/sensors/table"
 )
 
 // MaxBytes is the size of the largest log, which is about a year at 50 Hz.
@@ -13,7 +15,7 @@ var blank = row(slices.Repeat([]float64{math.NaN()}, int(roleCount)))
 
 // scan makes a pass over the log's rows, in the file's own units.
 func (l *Log) scan(p *pass, yield func(r *row, line int) bool) error {
-	return l.format.scan(p, func(r *row, line int) bool {
+	return l.scanAhead(p, func(r *row, line int) bool {
 		// Receivers write 0,0 for no position, and 0 or -1 for no accuracy.
 		if lat, lon := r[Lat], r[Lon]; !known(lat) || !known(lon) || lat == 0 && lon == 0 {
 			r[Lat], r[Lon] = math.NaN(), math.NaN()
@@ -23,6 +25,57 @@ func (l *Log) scan(p *pass, yield func(r *row, line int) bool) error {
 		}
 		return yield(r, line)
 	})
+}
+
+// batch is some rows, and the bytes of the file that were read for them.
+type batch struct {
+	rows  []row
+	lines []int
+	bytes int64
+}
+
+// scanAhead has the format parse on a goroutine of its own, which is about half of the work.
+func (l *Log) scanAhead(p *pass, yield func(r *row, line int) bool) error {
+	var err error
+	const size, batches = 512, 4
+	full, empty, enough := make(chan *batch, batches), make(chan *batch, batches), make(chan struct{})
+	for range batches - 1 {
+		empty <- &batch{}
+	}
+	b, progress := &batch{}, p.progress
+	p.progress = func(n int64) { b.bytes += n }
+	go func() {
+		defer close(full)
+		err = l.format.scan(p, func(r *row, line int) bool {
+			if b.rows, b.lines = append(b.rows, *r), append(b.lines, line); len(b.rows) < size && b.bytes < table.MaxLine {
+				return true
+			}
+			full <- b
+			select {
+			case b = <-empty:
+				return true
+			case <-enough:
+				b = &batch{}
+				return false
+			}
+		})
+		full <- b
+	}()
+	for done := range full {
+		for i := range done.rows {
+			if !yield(&done.rows[i], done.lines[i]) {
+				for close(enough); <-full != nil; { //nolint:revive // the parser must have ended
+				}
+				return nil
+			}
+		}
+		if progress != nil {
+			progress(done.bytes)
+		}
+		*done = batch{rows: done.rows[:0], lines: done.lines[:0]}
+		empty <- done
+	}
+	return err
 }
 
 // rows yields every data row in SI units, in a buffer that it reuses.

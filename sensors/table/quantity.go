@@ -17,6 +17,8 @@ type Quantity struct {
 	Names []string
 	// Units lists the SI unit first.
 	Units []Unit
+	// Remarks may stand where a unit does, and state none.
+	Remarks []string
 }
 
 // Unit is a unit of measurement. The zero Unit is one that nobody stated.
@@ -30,10 +32,10 @@ var degrees = []Unit{{"deg", 1, []string{"deg", "degree", "degrees", "dd", "deci
 
 // The quantities that logs and routes share.
 var (
-	Latitude  = Quantity{[]string{"lat", "latitude", "gpslat", "gpslatitude", "positionlat"}, degrees}
-	Longitude = Quantity{[]string{
+	Latitude  = Quantity{Units: degrees, Names: []string{"lat", "latitude", "gpslat", "gpslatitude", "positionlat"}}
+	Longitude = Quantity{Units: degrees, Names: []string{
 		"lon", "longitude", "lng", "long", "gpslon", "gpslongitude", "gpslng", "gpslong", "longtitude", "positionlon", "positionlong",
-	}, degrees}
+	}}
 
 	// SpeedUnits are exact, by the definitions of the mile and the nautical mile.
 	SpeedUnits = []Unit{
@@ -89,7 +91,7 @@ func (q Quantity) read(c Column) (name string, unit Unit, err error) {
 	if m := bracketed.FindStringSubmatch(c.Title); m != nil && !slices.Contains(q.Names, name) {
 		name, stated = Key(m[1]), cmp.Or(stated, m[2])
 	}
-	if Key(stated) != "" {
+	if Key(stated) != "" && !slices.Contains(q.Remarks, Key(stated)) {
 		unit, err = q.Unit(stated)
 	}
 	return name, unit, err

@@ -71,6 +71,14 @@ func (p *Path) Wrap(s float64) float64 {
 
 // segment returns the index of the segment that holds s, or the nearest one.
 func (p *Path) segment(s float64) int {
+	// Most paths have evenly spaced points, so a guess is often right or next to it.
+	if guess := s / p.Length() * float64(len(p.along)-1); guess >= 1 && guess < float64(len(p.along)-2) {
+		for i := int(guess) - 1; i <= int(guess)+1; i++ {
+			if p.along[i] <= s && s < p.along[i+1] {
+				return i
+			}
+		}
+	}
 	i, exact := slices.BinarySearch(p.along, s)
 	if !exact {
 		i--

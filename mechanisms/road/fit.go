@@ -176,21 +176,24 @@ func (f *fit) accumulate(w *witness, l link, e *equation, pull, weight float64) 
 	columns[calibrations+1], values[calibrations+1] = knot+1, pull*fraction
 	change := e.change + pull*w.shift(l.sample, f.unknowns)
 
-	for i, value := range e.road {
+	rest := f.roadRest.RawMatrix()
+	for i, value := range &e.road {
 		value *= weight
 		node := e.first + i
 		floats.AddScaled(f.roadRoad.row(node)[:reach-i], value, e.road[i:])
 		f.roadData[node] += value * change
-		row := f.roadRest.RawRowView(node)
-		for j, column := range columns {
-			row[column] += value * values[j]
+		row := rest.Data[node*rest.Stride:]
+		own, shifts := (*[calibrations]float64)(row[w.own:]), (*[2]float64)(row[knot:])
+		for j := range own {
+			own[j] += value * values[j]
 		}
+		shifts[0], shifts[1] = shifts[0]+value*values[calibrations], shifts[1]+value*values[calibrations+1]
 	}
-	rest := f.restRest.RawSymmetric()
+	square := f.restRest.RawSymmetric()
 	for i, column := range columns {
 		f.restData[column] += weight * values[i] * change
 		for j := i; j < width; j++ {
-			rest.Data[column*rest.Stride+columns[j]] += weight * values[i] * values[j]
+			square.Data[column*square.Stride+columns[j]] += weight * values[i] * values[j]
 		}
 	}
 }
@@ -201,7 +204,7 @@ func (f *fit) section() *section {
 	f.scratch.Copy(f.roadRest)
 	f.factored.forward(f.scratch)
 	f.factored.backward(f.scratch)
-	f.roadRest.Mul(f.scratch, &f.covariance)
+	f.roadRest.Mul(f.scratch, mat.DenseCopyOf(&f.covariance)) // gonum is slower with a symmetric one
 
 	s, scatter := &section{step: f.step, cells: make([]Cell, f.nodes)}, f.scatter()
 	for i := range s.cells {

@@ -1,11 +1,13 @@
 package road
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
@@ -25,8 +27,28 @@ type wire struct {
 // of Delta, except at the indices in Unknown.
 type column struct {
 	Scale   float64 `json:"scale"`
-	Delta   []int64 `json:"delta"`
+	Delta   deltas  `json:"delta"`
 	Unknown []int   `json:"unknown,omitempty"`
+}
+
+// deltas are most of a message, so they are read without reflection.
+type deltas []int64
+
+// UnmarshalJSON is given only valid JSON.
+func (d *deltas) UnmarshalJSON(text []byte) error {
+	inside, listed := bytes.CutPrefix(text, []byte("["))
+	if inside = bytes.TrimSpace(bytes.TrimSuffix(inside, []byte("]"))); !listed || len(inside) == 0 {
+		return json.Unmarshal(text, (*[]int64)(d))
+	}
+	*d = make(deltas, 0, min(MaxSamples, bytes.Count(inside, []byte(","))+1))
+	for number := range bytes.SplitSeq(inside, []byte(",")) {
+		n, err := strconv.ParseInt(string(bytes.TrimSpace(number)), 10, 64)
+		if err != nil {
+			return errors.New("a delta is not a whole number")
+		}
+		*d = append(*d, n)
+	}
+	return nil
 }
 
 // row is a Sample with its position in degrees.

@@ -104,7 +104,7 @@ func (m marks) parseDressed(s string) (float64, error) {
 	return parsePlain(strings.Replace(s, ",", ".", 1))
 }
 
-// parseShort reads nearly every number in a log, in a third of the time that strconv takes. Up to 15 digits
+// parseShort reads nearly every number in a log, and sooner than strconv does. Up to 15 digits
 // and their power of ten are both exact, so their quotient is the very value that strconv gives.
 func parseShort(text []byte) (v float64, ok bool) {
 	text, negative := bytes.CutPrefix(text, []byte{'-'})

@@ -11,6 +11,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +49,7 @@ var errTooManyPoints = fmt.Errorf("the route has more than the limit of %d point
 // readDrawing returns nil for a file that is neither GPX nor GeoJSON.
 func readDrawing(path string) (*drawing, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxRouteBytes {
-		return nil, nil //nolint:nilerr // the reader of tables says why
+		return nil, nil // the reader of tables says why
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -57,13 +59,14 @@ func readDrawing(path string) (*drawing, error) {
 	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	head, _ := text.Peek(1024)
 	d := &drawing{}
-	switch head = bytes.TrimSpace(head); {
-	case bytes.HasPrefix(head, []byte("<")):
+	head, kind := bytes.TrimSpace(head), strings.ToLower(filepath.Ext(path))
+	switch {
+	case bytes.HasPrefix(head, []byte("<")), kind == ".gpx":
 		d.errorf = func(line int, format string, args ...any) error {
 			return fmt.Errorf("%s:%d: %w", path, line, fmt.Errorf(format, args...))
 		}
 		return d, d.readGPX(text)
-	case bytes.HasPrefix(head, []byte("{")):
+	case bytes.HasPrefix(head, []byte("{")), kind == ".geojson":
 		d.errorf = func(point int, format string, args ...any) error {
 			return fmt.Errorf("%s: point %d: %w", path, point, fmt.Errorf(format, args...))
 		}
@@ -180,20 +183,31 @@ type geoJSON struct {
 	CRS                  struct{ Properties struct{ Name string } }
 }
 
+// coordinate refuses null, which a float64 would take for 0.
+type coordinate float64
+
+func (c *coordinate) UnmarshalJSON(text []byte) error {
+	v, err := strconv.ParseFloat(string(text), 64)
+	if *c = coordinate(v); err != nil {
+		return fmt.Errorf("the coordinate %.40s is not a number", text)
+	}
+	return nil
+}
+
 // add takes an object's lines, and a polygon's outer ring. Points count only where there is no line at all.
 func (d *drawing) add(g *geoJSON, properties map[string]any) (err error) {
 	if crs := g.CRS.Properties.Name; crs != "" && !strings.HasSuffix(crs, "CRS84") && !strings.HasSuffix(crs, ":4326") {
 		return fmt.Errorf("its coordinates are in %.60q; export it in WGS 84", crs)
 	}
-	var lines [][][]float64
+	var lines [][][]coordinate
 	switch g.Type {
 	case "FeatureCollection", "GeometryCollection":
-		members, stops := append(g.Features, g.Geometries...), piece{}
+		members, stops := slices.Concat(g.Features, g.Geometries), piece{}
 		for i := 0; i < len(members) && err == nil; i++ {
 			if m := &members[i]; m.Geometry != nil && m.Geometry.Type == "Point" {
-				var at []float64
+				var at []coordinate
 				if err = json.Unmarshal(m.Geometry.Coordinates, &at); err == nil {
-					err = d.extend(&stops, [][]float64{at}, m.Properties)
+					err = d.extend(&stops, [][]coordinate{at}, m.Properties)
 				}
 			} else {
 				err = d.add(m, properties)
@@ -207,7 +221,7 @@ func (d *drawing) add(g *geoJSON, properties map[string]any) (err error) {
 			err = d.add(g.Geometry, g.Properties)
 		}
 	case "LineString", "MultiPoint":
-		lines = make([][][]float64, 1)
+		lines = make([][][]coordinate, 1)
 		err = json.Unmarshal(g.Coordinates, &lines[0])
 	case "MultiLineString", "Polygon":
 		if err = json.Unmarshal(g.Coordinates, &lines); g.Type == "Polygon" {
@@ -229,7 +243,7 @@ func (d *drawing) add(g *geoJSON, properties map[string]any) (err error) {
 }
 
 // extend takes the property speed, in m/s: one number, or a list with one for each position.
-func (d *drawing) extend(p *piece, positions [][]float64, properties map[string]any) error {
+func (d *drawing) extend(p *piece, positions [][]coordinate, properties map[string]any) error {
 	speeds, listed := properties["speed"].([]any)
 	if listed && len(speeds) != len(positions) {
 		return fmt.Errorf("a line of %d positions has %d speeds", len(positions), len(speeds))
@@ -248,7 +262,7 @@ func (d *drawing) extend(p *piece, positions [][]float64, properties map[string]
 		case !known:
 			speed = math.NaN()
 		}
-		p.points = append(p.points, waypoint{geo.LatLon{Lat: at[1], Lon: at[0]}, speed, d.points})
+		p.points = append(p.points, waypoint{geo.LatLon{Lat: float64(at[1]), Lon: float64(at[0])}, speed, d.points})
 	}
 	return nil
 }

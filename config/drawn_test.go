@@ -56,6 +56,7 @@ func TestGPXAndGeoJSONRefusals(t *testing.T) {
 		`{"type":"LineString","coordinates":[[9]]}`:                                            "point 1 needs a longitude and a latitude",
 		`{"type":"Feature","crs":{"properties":{"name":"EPSG:3857"}},"geometry":` + line + `}`: "export it in WGS 84",
 		`{"type":"Feature","properties":{"speed":[1]},"geometry":` + line + `}`:                "2 positions has 1 speeds",
+		`{"type":"LineString","coordinates":[[9,null]]}`:                                       "the coordinate null is not a number",
 		`{"route":[]}`: "is no type of GeoJSON",
 		`{"type":"Feature","properties":` + strings.Repeat(`{"a":`, 20_000): "not valid GeoJSON",
 	} {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -133,10 +134,7 @@ func (s shell) serve(args ...string) (*exec.Cmd, string) {
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); said = append(said, lines.Text()) {
 		if _, rest, found := strings.Cut(lines.Text(), "msg=listening address="); found {
-			go func() {
-				for lines.Scan() { //nolint:revive // a full pipe would stop the broker
-				}
-			}()
+			go func() { _, _ = io.Copy(io.Discard, log) }() // a full pipe would stop the broker
 			return cmd, strings.Fields(rest)[0]
 		}
 	}

@@ -81,7 +81,7 @@ func TestEvaluateLeavesOutWhatThereIs(t *testing.T) {
 	s := newShell(t)
 	loop := sim.NewScene(sim.Trace(site, 0, sim.Piece{Length: 500, Turn: 360}), sim.Hills(rand.New(rand.NewPCG(3, 0)), 490, 25), func(float64, float64) float64 { return 5 })
 	args := writeDrives(s, sim.Scout{Scene: loop, Metres: 1500}, sim.Scout{Scene: loop})
-	stored, first, second := args[:2], args[:5], append(args[:4:4], args[5])
+	stored, first, second := args[:2], args[:5], slices.Concat(args[:4], args[5:])
 	wantLines(t, s.run(append([]string{"evaluate"}, stored...)...), "^Nothing can be said")
 	for by, log := range [][]string{first, second} {
 		s.run(append([]string{"replay"}, log...)...)

@@ -14,6 +14,7 @@ import (
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
+	"roadforce/rig/evaluate"
 	"roadforce/rig/sim"
 )
 
@@ -149,6 +150,39 @@ func cut(s shell, config, path string) float64 {
 		return stat.StdDev(y, nil) * math.Sqrt(1-r*r)
 	}
 	return 1 - miss(mapped)/miss(bare)
+}
+
+func TestEvaluateOnTheRecordings(t *testing.T) {
+	examples, _ := filepath.Abs("../../config/examples")
+	s := newShell(t)
+	bicycle := s.evaluate(append([]string{"-c", examples + "/bicycle.toml"}, recordings(t, "bike-power-repeats")...)...)
+	if bicycle.Verdict != evaluate.Helps || bicycle.Slope.Correlation < 0.9 {
+		t.Errorf("the bicycle has %s and %+v", bicycle.Verdict, bicycle.Slope)
+	}
+	cars := s.evaluate(append([]string{"-c", examples + "/car.toml", "--column", "time=row_s"}, recordings(t, "natal-10-cars")...)...)
+	if cars.Verdict == evaluate.Helps || len(cars.Rows) != 10 { // a map with no engine model does as well there
+		t.Errorf("%d cars have %s", len(cars.Rows), cars.Verdict)
+	}
+}
+
+func TestThePhoneAppsExports(t *testing.T) {
+	s := newShell(t)
+	s.write("car.toml", "[vehicle]\nid = 'car'\nmass_kg = 1200\nmax_drive_force_n = 4500\n")
+	for _, log := range recordings(t, "apps") {
+		// Each has a row as it stands in the file, in SI units, and why nothing can be learnt from it.
+		want := map[string][2]string{
+			"carscanner":  {"211.69681,,,33.611111,0.28,1900", "no positions"},
+			"racechrono":  {"1767150797.44,31.0781678,121.1164132,33.453,0.649974,3544.02065"},
+			"torque":      {"1674135121.602,,,,,950.5", "no positions"},
+			"trackaddict": {"394.278,51.9979819,13.6889597,27.527778,", "no throttle"},
+		}[strings.Split(filepath.Base(log), "_")[0]]
+		wantLines(t, s.run("read", log), "^"+want[0]+"$")
+		if want[1] == "" {
+			wantLines(t, s.run("replay", "-c", "car.toml", log), `2\.\d\d km`)
+		} else {
+			s.refused(want[1], "replay", "-c", "car.toml", log)
+		}
+	}
 }
 
 func TestNineCarsHelpTheTenth(t *testing.T) {

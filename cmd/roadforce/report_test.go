@@ -59,7 +59,7 @@ func (s shell) browse(page string, width int) (v visit) {
 	}
 	const listener = `<script>const errors = []; for (const kind of ["error", "securitypolicyviolation"]) addEventListener(kind, e => errors.push(e.message || kind), true);</script>`
 	s.write("visit.html", strings.Replace(page, "<title>", listener+"<title>", 1)+visitor)
-	profile, err := os.MkdirTemp("", "rf") //nolint:usetesting // the browser's helpers may still be writing as the test ends
+	profile, err := os.MkdirTemp("", "rf") // the browser's helpers may still be writing as the test ends
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -127,19 +127,17 @@ func (m *mirror) barrier(c *client) error {
 // brokerQueue is how many messages Mosquitto queues for a client by default. It drops the rest without a word.
 const brokerQueue = 1000
 
-// fetch subscribes, and waits for the retained messages. They were crowded if so many came that the
-// broker may have dropped others.
-func (m *mirror) fetch(c *client, filters ...string) (granted, crowded bool, err error) {
-	before := m.heard.Load()
+// fetch subscribes, and waits for the retained messages.
+func (m *mirror) fetch(c *client, filters ...string) (granted bool, err error) {
 	if granted, err = c.subscribe(filters...); err == nil {
 		err = m.barrier(c)
 	}
-	return granted, m.heard.Load()-before >= brokerQueue, err
+	return granted, err
 }
 
 // peek is fetch for filters that are not to stay.
 func (m *mirror) peek(c *client, filters ...string) error {
-	if _, _, err := m.fetch(c, filters...); err != nil {
+	if _, err := m.fetch(c, filters...); err != nil {
 		return err
 	}
 	return c.unsubscribe(filters...)

@@ -188,7 +188,7 @@ func (in *inbox) takeExperience(l *letter) (none road.Mark, _ error) {
 		return none, nil
 	}
 	own, forgets := l.vehicle == in.id, in.db.Rules().Forgets()
-	if !own && in.running.Err() != nil || held && in.db.Confirm(holding, l.vehicle) || in.db.Obsolete(mark) && !forgets {
+	if leaving := in.running.Err() != nil; leaving && !own || held && in.db.Confirm(holding, l.vehicle) || in.db.Obsolete(mark) && !forgets {
 		return mark, nil
 	}
 	e, err := road.Decode(l.payload)

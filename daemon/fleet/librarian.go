@@ -91,7 +91,7 @@ func (l *librarian) begin() error {
 		return err
 	}
 	l.update(func() { l.twin.introduced = true })
-	if _, _, err := l.mirror.fetch(l.client, l.topics.join(kindForget, all)); err != nil {
+	if _, err := l.mirror.fetch(l.client, l.topics.join(kindForget, all)); err != nil {
 		return err
 	}
 	close(l.briefed)
@@ -281,8 +281,8 @@ func (l *librarian) subscribe(tiles []geo.Tile, d depth) error {
 	if err != nil {
 		return err
 	}
-	rest, _, err := l.mirror.fetch(l.client, large...)
-	crowded := l.mirror.heard.Load()-before >= brokerQueue
+	rest, err := l.mirror.fetch(l.client, large...)
+	crowded := l.mirror.heard.Load()-before >= brokerQueue // the broker may have dropped others
 	switch granted = granted && rest; {
 	case err != nil || granted && !crowded || d == glance:
 	case len(tiles) > 1:
@@ -330,7 +330,7 @@ func (l *librarian) audit() (busy bool, err error) {
 			_ = s.hear(l.id, nil, false)
 		})
 	}
-	if _, _, err := l.mirror.fetch(l.client, filters...); err != nil {
+	if _, err := l.mirror.fetch(l.client, filters...); err != nil {
 		return false, err
 	}
 	for tile, had := range had {

@@ -66,8 +66,8 @@ func (l *Link) Want(tiles []geo.Tile) {
 	l.newWant.raise()
 }
 
-// update makes a change under the lock, and tells whether the status now reads differently.
-func (l *Link) update(change func()) bool {
+// update makes a change under the lock, and signals if the status now reads differently.
+func (l *Link) update(change func()) {
 	l.statusMu.Lock()
 	defer l.statusMu.Unlock()
 	before := l.status
@@ -77,11 +77,9 @@ func (l *Link) update(change func()) bool {
 	if fmt.Sprint(now.Err) == fmt.Sprint(before.Err) {
 		now.Err = before.Err // every failed attempt makes a new error
 	}
-	if *now == before {
-		return false
+	if *now != before {
+		l.changed.raise()
 	}
-	l.changed.raise()
-	return true
 }
 
 func (l *Link) setConnected(broker string) {

@@ -15,10 +15,10 @@ func TestTheLayoutsOfPhoneApps(t *testing.T) {
 
 timestamp,latitude,longitude,speed,speed,throttle_pos,elapsed_time
 unix time,deg,deg,m/s,m/s,%,s
-,100: gps,100: gps,100: gps,200: obd,200: obd,
-10,48,9,10,77,20,0
-11,48.00009,9,10,77,30,1
-`, `from column "speed" from "100: gps", not "speed" from "200: obd"; --column speed=5`},
+,100: gps,100: gps,200: obd,100: gps,200: obd,
+10,48,9,77,10,20,0
+11,48.00009,9,77,10,30,1
+`, `from column "speed" from "100: gps", not "speed" from "200: obd"; --column speed=4`},
 		"tags, two units and a brake that is none": {`# RaceRender Data
 "Time","Latitude","Longitude","Speed (Km/h)","Speed (MPH)","Brake (calculated)","Throttle Position (%) *OBD"
 10,48,9,36,22.37,1,20

@@ -110,12 +110,13 @@ func parseShort(text []byte) (v float64, ok bool) {
 	text, negative := bytes.CutPrefix(text, []byte{'-'})
 	digits, point := int64(0), -1
 	for i, c := range text {
-		if c-'0' <= 9 {
+		switch {
+		case c-'0' <= 9:
 			digits = 10*digits + int64(c-'0')
-		} else if c != '.' || point >= 0 {
-			return 0, false
-		} else {
+		case c == '.' && point < 0:
 			point = i
+		default:
+			return 0, false
 		}
 	}
 	if v = float64(digits); point >= 0 {

@@ -119,7 +119,13 @@ func (q Quantity) Find(columns []Column) (found []int, tie bool) {
 			found, ranks[i] = append(found, i), rank
 		}
 	}
-	slices.SortStableFunc(found, func(a, b int) int { return ranks[a] - ranks[b] })
+	// Apps draw straight lines through an adapter's dropouts, so of two equal names the receiver's comes first.
+	order := func(i int) string {
+		unit, _ := q.UnitOf(columns[i])
+		source := Key(columns[i].Source)
+		return fmt.Sprint(!strings.Contains(source, "gps"), source, slices.IndexFunc(q.Units, func(u Unit) bool { return u.Symbol == unit.Symbol }))
+	}
+	slices.SortStableFunc(found, func(a, b int) int { return cmp.Or(ranks[a]-ranks[b], cmp.Compare(order(a), order(b))) })
 	return found, len(found) > 1 && ranks[found[0]] == ranks[found[1]]
 }
 

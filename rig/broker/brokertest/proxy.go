@@ -116,11 +116,13 @@ func (p *Proxy) forward(to, from net.Conn, up bool) {
 			if meddler := p.meddler.Load(); meddler != nil && *meddler != nil {
 				fate = (*meddler)(Message{m.TopicName, m.Payload, m.Retain}, up)
 			}
-			if fate == Unkept {
+			switch fate {
+			case Delivered:
+			case Unkept:
 				out[0] &^= 1
-			} else if fate == Doubled {
+			case Doubled:
 				out = append(out, raw.Bytes()...)
-			} else if fate != Delivered {
+			case Lost, Late:
 				if out = out[raw.Len():]; fate == Late {
 					late = raw.Bytes()
 				}

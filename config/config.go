@@ -9,6 +9,8 @@ import (
 	"math"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/sharing"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -30,6 +32,8 @@ type Config struct {
 	Rig      *Rig
 	// Record is nil unless ticks are to be recorded.
 	Record *Record
+	// Context is what a command is told of today. A daemon hears that from its fleet.
+	Context road.Context
 
 	lines lines
 	// accelMap and brakeMap are a table engine's paths, as the file spells them.
@@ -43,6 +47,8 @@ type Map struct {
 	Budget int64   // bytes
 	// Exclude names vehicles whose experiences and hazards are not used.
 	Exclude []string
+	// Description decides whose experiences apply to this vehicle.
+	Description *sharing.Description
 }
 
 // Mode says whether the daemon may move the vehicle.
@@ -59,6 +65,8 @@ type Control struct {
 	Mode Mode
 	// RoutePath is empty if there is no route.
 	RoutePath string
+	// PolicyPath is empty unless people's speeds are imitated on that route.
+	PolicyPath string
 	// Cruise is the speed on a route that has none of its own, or 0.
 	Cruise float64
 	Rate   float64 // Hz
@@ -81,11 +89,11 @@ type Record struct {
 // schema lists every table and its keys.
 var schema = func() map[string][]string {
 	tables := map[string][]string{
-		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s"),
+		"vehicle": engines.keys("id", "mass_kg", "engine", "max_brake_force_n", "drag_area_m2", "actuator_lag_s", "actuator_delay_s", "class", "attributes"),
 		"fleet":   fleetKeys,
-		"map":     {"dir", "cell_m", "max_mb", "exclude"},
+		"map":     {"dir", "cell_m", "max_mb", "exclude", "description"},
 		"site":    {"lat", "lon", "radius_m", "corners"},
-		"control": {"mode", "route", "cruise_m_s", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
+		"control": {"mode", "route", "policy", "cruise_m_s", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
 		"rig":     {"socket"},
 		"record":  {"dir", "max_mb"},
@@ -115,6 +123,7 @@ func Parse(path string, text []byte) (*Config, error) {
 	c.Fleet = readFleet(doc.section("fleet"))
 	c.Site = readSite(doc.section("site"))
 	c.Map = readMap(doc.section("map"))
+	c.Map.Description = readDescription(doc.section("map"), &c.Vehicle)
 	c.Rig = readRig(doc.section("rig"))
 	c.Frame = readFrame(doc.section("frame"))
 	c.Hardware = readHardware(doc, c)
@@ -136,6 +145,7 @@ func readControl(s section) Control {
 	c := Control{
 		Mode:        Mode(s.choice("mode", string(Observe), string(Observe), string(Drive))),
 		RoutePath:   s.path("route", ""),
+		PolicyPath:  s.path("policy", ""),
 		Cruise:      s.number("cruise_m_s", 0, leastLimit, vehicle.MaxSpeed),
 		Rate:        s.number("rate_hz", 50, 1, 1000),
 		MaxSpeed:    s.number("max_speed_m_s", unset, leastLimit, vehicle.MaxSpeed),
@@ -144,6 +154,9 @@ func readControl(s section) Control {
 		MaxJerk:     s.number("max_jerk_m_s3", unset, leastLimit, mostJerk),
 		RunUp:       s.number("run_up_m_s", 0, 0, 20),
 		HazardFloor: s.number("hazard_floor_m_s", 1, leastLimit, vehicle.MaxSpeed),
+	}
+	if c.PolicyPath != "" {
+		s.need("route", "for the policy to lie along")
 	}
 	if c.Mode == Drive && c.Rate < slowestDrive {
 		s.fail("rate_hz", "rate_hz is %g, and driving needs at least %d", c.Rate, slowestDrive)

@@ -43,15 +43,17 @@ func parse(path string, text []byte) (*document, error) {
 	return d, d.err
 }
 
-func readText(path string) ([]byte, error) {
+func readText(path string) ([]byte, error) { return readUpTo(path, maxFileSize, "a configuration") }
+
+func readUpTo(path string, limit int, what string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("larger than %d KiB, so not a configuration", maxFileSize>>10)
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if len(text) > limit {
+		return nil, fmt.Errorf("larger than %d KiB, so not %s", limit>>10, what)
 	}
 	return text, err
 }

@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,5 +50,11 @@ func (c *Config) VehicleTable(spec *vehicle.Spec) string {
 	}
 	number("actuator_lag_s", spec.Lag)
 	number("actuator_delay_s", spec.Delay)
+	if spec.Class != "" {
+		line("class", strconv.Quote(spec.Class))
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Attributes)) {
+		line("attributes."+name, strconv.Quote(spec.Attributes[name]))
+	}
 	return text.String()
 }

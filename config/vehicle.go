@@ -31,13 +31,15 @@ func readVehicle(s section, mode Mode) vehicle.Spec {
 	id := s.name("id", "")
 	mass := s.number("mass_kg", 0, vehicle.MinMass, vehicle.MaxMass)
 	spec := vehicle.Spec{
-		ID:       id,
-		Mass:     mass,
-		Engine:   readEngine(s, mass),
-		MaxBrake: s.number("max_brake_force_n", 0, 0, vehicle.MaxAccel*mass),
-		DragArea: s.number("drag_area_m2", dragPerMass*math.Cbrt(mass*mass), 0, vehicle.MaxDragArea),
-		Lag:      s.number("actuator_lag_s", usualLag, 0, vehicle.MaxLag),
-		Delay:    s.number("actuator_delay_s", usualDelay, 0, vehicle.MaxDelay),
+		ID:         id,
+		Mass:       mass,
+		Engine:     readEngine(s, mass),
+		MaxBrake:   s.number("max_brake_force_n", 0, 0, vehicle.MaxAccel*mass),
+		DragArea:   s.number("drag_area_m2", dragPerMass*math.Cbrt(mass*mass), 0, vehicle.MaxDragArea),
+		Lag:        s.number("actuator_lag_s", usualLag, 0, vehicle.MaxLag),
+		Delay:      s.number("actuator_delay_s", usualDelay, 0, vehicle.MaxDelay),
+		Class:      s.text("class", ""),
+		Attributes: readAttributes(s),
 	}
 	if mode == Drive {
 		checkDrivable(s, &spec)

@@ -65,7 +65,7 @@ func sendAdvice(out *gob.Encoder, q *queues) {
 		case o := <-q.orders:
 			a.Order = &o
 		case c := <-q.charts:
-			if a.Chart = (&plainChart{Path: c.path, Profile: c.profile.Plain()}); c.path != 0 {
+			if a.Chart = (&plainChart{Path: c.path, Profile: c.profile.Plain(), Pace: c.pace}); c.path != 0 {
 				a.Chart.Points = c.profile.Path().Points()
 			}
 		}

@@ -6,21 +6,23 @@ import (
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/sharing"
 )
 
 // atlasTiles is how many decoded tiles are kept: a few kilometres of road.
 const atlasTiles = 32
 
-// atlas is the store as a road.Library, with the tiles that were used last kept decoded.
+// atlas is the store as one vehicle's road.Library, with the tiles that were used last kept decoded.
 type atlas struct {
 	db      *store.Store
+	view    *sharing.View
 	failed  func(error) // told of tiles that could not be read whole
 	decoded map[geo.Tile][]*road.Experience
 	order   []geo.Tile // of loading
 }
 
-func newAtlas(db *store.Store, failed func(error)) *atlas {
-	return &atlas{db: db, failed: failed, decoded: map[geo.Tile][]*road.Experience{}}
+func newAtlas(db *store.Store, view *sharing.View, failed func(error)) *atlas {
+	return &atlas{db: db, view: view, failed: failed, decoded: map[geo.Tile][]*road.Experience{}}
 }
 
 func (a *atlas) tile(t geo.Tile) []*road.Experience {
@@ -31,6 +33,7 @@ func (a *atlas) tile(t geo.Tile) []*road.Experience {
 	if err != nil {
 		a.failed(err)
 	}
+	experiences = a.view.Apply(experiences)
 	if len(a.order) == atlasTiles {
 		delete(a.decoded, a.order[0])
 		a.order = a.order[1:]

@@ -13,6 +13,7 @@ import (
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/sharing"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/rig/sim"
 )
@@ -69,7 +70,7 @@ func BenchmarkIntake(b *testing.B) {
 				}
 				must(b, db.Flush())
 				path := scene.Route.Path
-				if !road.NewSurvey(path, 1).Cover(0, path.Length(), newAtlas(db, func(err error) { b.Fatal(err) }).tile).At(path.Length() / 2).Known() {
+				if !road.NewSurvey(path, 1).Cover(0, path.Length(), newAtlas(db, sharing.Default().View(nil), func(err error) { b.Fatal(err) }).tile).At(path.Length() / 2).Known() {
 					b.Fatal("there is no map")
 				}
 				must(b, db.Close())

@@ -51,6 +51,11 @@ func Run(ctx context.Context, cfg *config.Config, host Host) error {
 	}
 	r := &run{Host: host, cfg: cfg, route: route, faults: newFaults(host.Log)}
 	r.loop = newLoop(cfg, route, newQueues(cfg, cfg.Record != nil && cfg.Rig != nil))
+	if policy, err := cfg.LoadPolicy(pathOf(route)); err != nil {
+		return Fatal(err)
+	} else if policy != nil {
+		r.loop.chart.pace = policy.Cautious() // until the keeper has drawn one
+	}
 	ctx, r.end = context.WithCancelCause(ctx)
 	defer r.end(nil)
 	if cfg.Rig != nil {
@@ -69,7 +74,11 @@ func Runnable(cfg *config.Config) (*geo.Route, error) {
 	if cfg.Rig == nil && cfg.Hardware == nil {
 		return nil, fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
 	}
-	return cfg.Route()
+	route, err := cfg.Route()
+	if err == nil {
+		_, err = cfg.LoadPolicy(pathOf(route))
+	}
+	return route, err
 }
 
 func (r *run) about() about {

@@ -119,7 +119,7 @@ func (d *desk) consult(c fleet.Command) (result any, err error) {
 		}
 	}()
 	spots := []Spot{}
-	for _, s := range road.Near(at, max(10, 2*cell), cell, newAtlas(d.db, func(damage error) { d.faults.set(storeCorrupt, damage) }).tile, latest(&d.board.warnings)) {
+	for _, s := range road.Near(at, max(10, 2*cell), cell, newAtlas(d.db, d.cfg.View(latest(&d.board.context)), func(damage error) { d.faults.set(storeCorrupt, damage) }).tile, latest(&d.board.warnings)) {
 		if d.cfg.Site.Contains(s.Path().At(s.Along)) {
 			spots = append(spots, placedSpot(s.Profile, s.Along, cell))
 		}

@@ -14,6 +14,7 @@ import (
 // that holds it may not end for minutes.
 type slideWatch struct {
 	id      string
+	traits  vehicle.Traits
 	slide   *road.Slide // the last one, until it is withdrawn
 	sliding bool
 	ticks   float64 // of that slide
@@ -27,7 +28,7 @@ func (w *slideWatch) step(t *tick) (_ fleet.Hazard, news bool) {
 	s, now, was := &t.Status, t.Reading.Time, w.sliding
 	w.sliding = s.Traction.Sliding && s.HasPose
 	if began := w.sliding && !was; began && (w.slide == nil || math.Abs(now-w.told) > road.Resumes || len(w.slide.Line) == road.MaxHazardPoints) {
-		w.slide = &road.Slide{Vehicle: w.id, Speed: max(0, min(vehicle.MaxSpeed, s.Speed)), Accuracy: s.Pose.Accuracy, Heading: s.Pose.Heading}
+		w.slide = &road.Slide{Vehicle: w.id, Speed: max(0, min(vehicle.MaxSpeed, s.Speed)), Accuracy: s.Pose.Accuracy, Heading: s.Pose.Heading, Traits: w.traits}
 		if w.ticks = 0; t.Reading.Epoch.Known {
 			w.slide.Time = road.Date(now + t.Reading.Epoch.V)
 		}

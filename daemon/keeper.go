@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +11,7 @@ import (
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
 )
 
 // keeper is all of the daemon but its loop: whatever touches the disk or the network, or
@@ -33,13 +35,14 @@ type about struct {
 
 // noticeboard is where the keeper's goroutines leave their latest for one another.
 type noticeboard struct {
-	report   atomic.Pointer[tick]       // the reporter
-	chart    atomic.Pointer[chart]      // the learner
-	wanted   atomic.Pointer[[]geo.Tile] // the learner
-	warnings atomic.Pointer[warnings]   // the learner
-	recorded atomic.Bool                // the learner, when the store has an experience that nobody else has
-	unsent   atomic.Int64               // the janitor
-	tidied   atomic.Bool                // the janitor, after its first round
+	report   atomic.Pointer[tick]         // the reporter
+	chart    atomic.Pointer[chart]        // the learner
+	wanted   atomic.Pointer[[]geo.Tile]   // the learner
+	warnings atomic.Pointer[warnings]     // the learner
+	context  atomic.Pointer[road.Context] // the learner
+	recorded atomic.Bool                  // the learner, when the store has an experience that nobody else has
+	unsent   atomic.Int64                 // the janitor
+	tidied   atomic.Bool                  // the janitor, after its first round
 }
 
 func latest[T any](p *atomic.Pointer[T]) (value T) {
@@ -62,6 +65,10 @@ type workshop struct {
 
 // startKeeper takes the path of the route, if there is one.
 func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, about about) (*keeper, error) {
+	policy, err := cfg.LoadPolicy(path)
+	if err != nil {
+		return nil, Fatal(err)
+	}
 	db, err := openStore(cfg.Map.Dir, faults)
 	if err != nil {
 		return nil, err
@@ -78,6 +85,9 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, 
 		k.peers = link
 	}
 	learner := newLearner(&k.workshop, path)
+	if policy != nil {
+		learner.follower = policy.Follow(rand.Float64)
+	}
 	k.pace = &learner.pace
 	k.learning.Go(learner.run)
 	k.learning.Go(newReporter(&k.workshop).run)

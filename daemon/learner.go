@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 )
 
@@ -22,11 +25,13 @@ const gatherFor = 500 * time.Millisecond
 // the map of the road ahead. It may be slow.
 type learner struct {
 	*workshop
-	feed    *store.Feed
-	atlas   *atlas
-	lookout *lookout
-	pace    pace
+	feed     *store.Feed
+	atlas    *atlas
+	lookout  *lookout
+	pace     pace
+	follower *imitation.Follower // nil with no policy
 
+	context  road.Context   // that holds
 	rules    *store.Rules   // that the map shows
 	recorder *road.Recorder // nil before the first tick
 	slides   slideWatch
@@ -41,17 +46,20 @@ type learner struct {
 }
 
 func newLearner(w *workshop, route *geo.Path) *learner {
-	atlas := newAtlas(w.db, func(err error) { w.faults.set(storeCorrupt, err) })
+	atlas := newAtlas(w.db, w.cfg.View(nil), func(err error) { w.faults.set(storeCorrupt, err) })
 	want := func(tiles []geo.Tile) {
 		w.board.wanted.Store(&tiles)
 		w.peers.Want(tiles)
 	}
-	return &learner{
+	l := &learner{
 		workshop: w, feed: w.db.Watch(), rules: w.db.Rules(), atlas: atlas,
-		lookout: newLookout(route, w.cfg.Map.Cell, atlas.tile, want),
 		pace:    pace{moved: make(chan struct{}, 1)},
-		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: w.cfg.Vehicle.ID},
+		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: w.cfg.Vehicle.ID, traits: atlas.view.Traits()},
 	}
+	l.lookout = newLookout(route, w.cfg.Map.Cell, atlas.tile, want, func(s *road.Slide) bool {
+		return !l.rules.Excludes(s.Vehicle) && atlas.view.Heeds(s)
+	})
+	return l
 }
 
 // run returns once the queues are closed and the last experience is in the store.
@@ -87,11 +95,14 @@ func (l *learner) learn(t *tick) {
 		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
 		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
 		spec := l.cfg.Vehicle
-		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site})
+		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: l.context})
 	}
 	l.last = *t
 	l.handled++
 	l.announce(l.slides.step(t))
+	if t.Status.Phase != control.Idle {
+		l.recorder.SetAutomatic()
+	}
 	// With nothing that gives its own force, a vehicle has nothing to tell of the road's.
 	if l.cfg.Vehicle.Engine.Meter == nil || t.Reading.Power.Known {
 		l.keep(l.recorder.Add(control.Observation(&t.Reading, t.Status.Calibration)))
@@ -126,7 +137,7 @@ func (l *learner) announce(h fleet.Hazard, news bool) {
 }
 
 func (l *learner) heed(h fleet.Hazard) {
-	l.lookout.warn(l.lookout.heard.with(h), l.rules)
+	l.lookout.warn(l.lookout.heard.with(h))
 }
 
 // gather takes the store's news. A change of the rules shows in the map at once.
@@ -150,7 +161,26 @@ func (l *learner) gather() {
 	}
 	l.atlas.clear()
 	l.lookout.outdate()
-	l.lookout.warn(slices.DeleteFunc(slices.Clone(l.lookout.heard), func(s road.Slide) bool { return forgotten(s.Vehicle) }), l.rules)
+	l.lookout.warn(slices.DeleteFunc(slices.Clone(l.lookout.heard), func(s road.Slide) bool { return forgotten(s.Vehicle) }))
+}
+
+// takeContext has experiences carry what holds now, and the map pool those that apply in it.
+func (l *learner) takeContext() {
+	now := l.cfg.Map.Description.Carried(l.peers.Context(l.last.Reading.Time + l.last.Reading.Epoch.Or(0)))
+	if maps.Equal(now, l.context) {
+		return
+	}
+	if l.context = now; l.recorder != nil {
+		l.recorder.SetContext(now)
+	}
+	l.board.context.Store(&now)
+	before := l.atlas.view
+	l.atlas.view = l.cfg.View(now)
+	if l.slides.traits = l.atlas.view.Traits(); !before.Alike(l.atlas.view) {
+		l.atlas.clear()
+		l.lookout.outdate()
+		l.lookout.warn(l.lookout.heard)
+	}
 }
 
 // show has the next fit take in the news.
@@ -173,6 +203,7 @@ func (l *learner) fetching() bool {
 func (l *learner) look() {
 	began, fetching := time.Now(), l.fetching()
 	l.gather()
+	l.takeContext()
 	news := len(l.arrived) > 0 && began.After(l.rested) && (!fetching || began.Sub(l.gathered) > gatherFor)
 	if news {
 		l.show()
@@ -182,6 +213,18 @@ func (l *learner) look() {
 		l.rested = time.Now().Add(time.Since(began))
 	}
 	l.pace.report(l.handled, len(l.arrived) == 0 && !fetching)
+}
+
+// follow makes the policy's decisions, if there is one.
+func (l *learner) follow() (_ imitation.Pace, changed bool) {
+	if l.follower == nil {
+		return nil, false
+	}
+	distance := math.NaN()
+	if s := &l.last.Status; s.Located && s.Phase != control.Idle {
+		distance = s.Distance
+	}
+	return l.follower.Pace(distance, l.atlas.view.Traits())
 }
 
 // offerMap hands the loop a profile if there is a new one. The fit works on what strangers sent,
@@ -197,8 +240,9 @@ func (l *learner) offerMap() {
 			l.shunned = time.Now().Add(shunFor)
 		}
 	}()
-	if profile := l.lookout.look(&l.last); profile != l.offered && profile != nil {
-		c := chart{profile, l.lookout.path}
+	drawn, redrawn := l.follow()
+	if profile := l.lookout.look(&l.last); (profile != l.offered || redrawn) && profile != nil {
+		c := chart{profile, l.lookout.path, drawn}
 		l.queues.offer(c)
 		l.board.chart.Store(&c)
 		l.board.warnings.Store(new(l.lookout.heeded))

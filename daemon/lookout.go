@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"roadforce/daemon/control"
-	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
@@ -31,9 +30,9 @@ type lookout struct {
 	survey *road.Survey // nil until there is a path
 	path   int          // its number: 0 for the route, and counting the guesses
 
-	// Of the hazards that were heard of, those of excluded vehicles are not heeded.
+	// Of the hazards that were heard of, only those that apply to this vehicle are heeded.
 	heard, heeded warnings
-	rules         *store.Rules
+	applies       func(*road.Slide) bool
 	dated         bool // they have been checked against the vehicle's own date
 	warned        bool // the survey has them
 
@@ -42,8 +41,8 @@ type lookout struct {
 	guessedAt geo.Point
 }
 
-func newLookout(route *geo.Path, cell float64, library road.Library, want func([]geo.Tile)) *lookout {
-	l := &lookout{cell: cell, routed: route != nil, library: library, want: want}
+func newLookout(route *geo.Path, cell float64, library road.Library, want func([]geo.Tile), applies func(*road.Slide) bool) *lookout {
+	l := &lookout{applies: applies, cell: cell, routed: route != nil, library: library, want: want}
 	if l.routed {
 		l.survey = road.NewSurvey(route, cell)
 		want(road.Tiles(route))
@@ -67,8 +66,8 @@ func (l *lookout) outdate() {
 	}
 }
 
-func (l *lookout) warn(heard warnings, rules *store.Rules) {
-	l.heard, l.rules, l.dated, l.warned = heard, rules, false, false
+func (l *lookout) warn(heard warnings) {
+	l.heard, l.dated, l.warned = heard, false, false
 }
 
 // look returns the map ahead of a vehicle, or nil if there is no telling where it will go.
@@ -87,7 +86,7 @@ func (l *lookout) look(t *tick) *road.Profile {
 		l.heard, l.dated, l.warned = l.heard.dated(t.Reading.Time+epoch.V), true, false
 	}
 	if !l.warned {
-		l.heeded = slices.DeleteFunc(slices.Clone(l.heard), func(s road.Slide) bool { return l.rules.Excludes(s.Vehicle) })
+		l.heeded = slices.DeleteFunc(slices.Clone(l.heard), func(s road.Slide) bool { return !l.applies(&s) })
 		l.survey.Warn(l.heeded)
 		l.warned = true
 	}

@@ -33,13 +33,15 @@ type loop struct {
 }
 
 func newLoop(cfg *config.Config, route *geo.Route, q *queues) *loop {
+	return &loop{queues: q, limits: cfg.GuardLimits(), drives: cfg.Control.Mode == config.Drive, settings: Settings(cfg, route)}
+}
+
+// Settings are the controller's, for a config and a route.
+func Settings(cfg *config.Config, route *geo.Route) control.Settings {
 	c := cfg.Control
-	return &loop{
-		queues: q, limits: cfg.GuardLimits(), drives: c.Mode == config.Drive,
-		settings: control.Settings{
-			Spec: cfg.Vehicle, Rate: c.Rate, Cell: cfg.Map.Cell, Route: route,
-			Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk, RunUp: c.RunUp, Floor: c.HazardFloor},
-		},
+	return control.Settings{
+		Spec: cfg.Vehicle, Rate: c.Rate, Cell: cfg.Map.Cell, Route: route,
+		Limits: control.Limits{Speed: c.MaxSpeed, Accel: c.MaxAccel, Decel: c.MaxDecel, Jerk: c.MaxJerk, RunUp: c.RunUp, Floor: c.HazardFloor},
 	}
 }
 
@@ -47,7 +49,7 @@ func newLoop(cfg *config.Config, route *geo.Route, q *queues) *loop {
 func (l *loop) begin() {
 	l.controller, l.guard, l.last.First = control.New(l.settings), actuators.NewGuard(l.limits), true
 	l.targeted = math.Inf(-1)
-	if l.chart.profile != nil {
+	if l.controller.UsePace(l.chart.pace); l.chart.profile != nil {
 		l.controller.UseMap(l.chart.profile)
 	}
 }
@@ -57,6 +59,7 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 	select {
 	case l.chart = <-l.charts:
 		l.controller.UseMap(l.chart.profile)
+		l.controller.UsePace(l.chart.pace)
 	default:
 	}
 

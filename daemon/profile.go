@@ -12,9 +12,9 @@ import (
 
 // Library is the stored map as a vehicle would be given it. It tells failed of any tile that it cannot
 // read whole, and goes on with what is sound.
-func Library(db *store.Store, m config.Map, failed func(error)) road.Library {
-	db.Shun(m.Exclude)
-	return newAtlas(db, failed).tile
+func Library(db *store.Store, cfg *config.Config, failed func(error)) road.Library {
+	db.Shun(cfg.Map.Exclude)
+	return newAtlas(db, cfg.View(cfg.Context), failed).tile
 }
 
 // Profile yields each cell along a path, with the map there.

@@ -5,6 +5,7 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon/record"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 	"roadforce/sensors"
 )
@@ -49,6 +50,7 @@ type order struct {
 type chart struct {
 	profile *road.Profile
 	path    int
+	pace    imitation.Pace
 }
 
 // queues are all that passes between the loop and the keeper.

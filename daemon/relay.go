@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 )
 
@@ -42,6 +43,7 @@ type (
 		Path    int
 		Points  []geo.Point // unless the path is the route's
 		Profile road.Plain
+		Pace    imitation.Pace
 	}
 )
 
@@ -228,6 +230,6 @@ func (r *relay) receive(from *gob.Decoder) {
 		if err != nil {
 			return
 		}
-		r.queues.offer(chart{c.Profile.Along(path, r.cell), number})
+		r.queues.offer(chart{c.Profile.Along(path, r.cell), number, c.Pace})
 	}
 }

@@ -52,7 +52,7 @@ func NewReplay(cfg *config.Config, path string, options logs.Options, accuracy f
 	}
 	// A trip is named by its content, so that the same log is always the same trip.
 	identity := log.Identity()
-	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell, Site: cfg.Site}
+	trip := road.Trip{Name: hex.EncodeToString(identity[:8]), Spec: spec, Cell: cfg.Map.Cell, Site: cfg.Site, Context: cfg.Context}
 	return &Replay{log: log, trip: trip, accuracy: accuracy, notes: notes}, nil
 }
 
@@ -81,6 +81,9 @@ func (r *Replay) Learn(ctx context.Context, db *store.Store) (lesson Lesson, err
 	settings := []any{r.log.Digest(), r.trip.Spec, r.trip.Cell, r.accuracy}
 	if r.trip.Generation = db.Rules().Generation(r.trip.Spec.ID); r.trip.Generation > 0 || r.trip.Site != nil {
 		settings = append(settings, r.trip.Generation, r.trip.Site.Corners())
+	}
+	if len(r.trip.Context) > 0 {
+		settings = append(settings, r.trip.Context)
 	}
 	way, err := json.Marshal(settings)
 	if err != nil {

@@ -39,7 +39,7 @@ func TestImportRules(t *testing.T) {
 		"go.etcd.io/bbolt":        {"daemon/store"},
 		"github.com/eclipse/paho": {"daemon/fleet", "rig/broker/brokertest"},
 		"github.com/nats-io":      {"rig/broker"},
-		"gonum.org/v1/plot":       {"rig/demo"},
+		"gonum.org/v1/plot":       {"rig/figure"},
 		"periph.io/x/host":        {"daemon/board"},
 		"go.bug.st/serial":        {"daemon/board"},
 		"github.com/warthog618":   {"daemon/board"},

@@ -74,7 +74,7 @@ type student func(*config.Config, evaluate.Map, func() (*evaluate.Result, error)
 // studyFlags adds the flags of a command that looks at a whole map: the stored one, or one made of some
 // logs for the occasion. It returns the function that opens that map for a student.
 func studyFlags(cmd *cobra.Command) func(paths []string, use student) error {
-	load, open := configFlag(cmd), replayFlags(cmd)
+	load, open := contextFlags(cmd), replayFlags(cmd)
 	by := cmd.Flags().String("by", "", "what to leave out: a `vehicle`, a trip or a pass (default: the first of which there are two)")
 	return func(paths []string, use student) error {
 		if !slices.Contains([]evaluate.By{evaluate.Auto, evaluate.Vehicle, evaluate.Trip, evaluate.Pass}, evaluate.By(*by)) {
@@ -98,7 +98,7 @@ func studyFlags(cmd *cobra.Command) func(paths []string, use student) error {
 			return err
 		}
 		var damage error
-		m.Library = daemon.Library(db, cfg.Map, func(err error) { damage = err })
+		m.Library = daemon.Library(db, cfg, func(err error) { damage = err })
 		m.Tiles, damage = db.Tiles()
 		err = use(cfg, m, func() (*evaluate.Result, error) {
 			bar := newProgress("evaluating", 1000)

@@ -23,7 +23,7 @@ line for each cell, in the direction of travel, and CSV a row.`,
 		Example: "  roadforce map export --config cart.toml >map.geojson",
 		Args:    operands(0, 0),
 	}
-	load := configFlag(cmd)
+	load := contextFlags(cmd)
 	format := cmd.Flags().String("format", "geojson", "`geojson` or csv")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		f, known := exportFormats[strings.ToLower(*format)]
@@ -44,7 +44,7 @@ line for each cell, in the direction of travel, and CSV a row.`,
 		defer bar.clear()
 		out, before, way := bufio.NewWriter(cmd.OutOrStdout()), "", 0
 		fmt.Fprint(out, f.head)
-		for spots := range daemon.Network(daemon.Library(db, cfg.Map, func(err error) { damage = err }), tiles, cfg.Map.Cell, func() { bar.add(1) }) {
+		for spots := range daemon.Network(daemon.Library(db, cfg, func(err error) { damage = err }), tiles, cfg.Map.Cell, func() { bar.add(1) }) {
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"roadforce/config"
 	"roadforce/daemon"
 	"roadforce/daemon/fleet"
+	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors"
 	"roadforce/sensors/logs"
@@ -24,6 +26,26 @@ func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 			return nil, errors.New("--config FILE is required")
 		}
 		return config.Load(*path)
+	}
+}
+
+// contextFlags is configFlag for a command whose answer may depend on the weather, or the like.
+func contextFlags(cmd *cobra.Command) func() (*config.Config, error) {
+	load := configFlag(cmd)
+	facts := cmd.Flags().StringArray("context", nil, "something that holds, as `name=value`, such as weather=rain")
+	return func() (*config.Config, error) {
+		cfg, err := load()
+		if err != nil || len(*facts) == 0 {
+			return cfg, err
+		}
+		cfg.Context = road.Context{}
+		for _, fact := range *facts {
+			name, value, _ := strings.Cut(fact, "=")
+			if cfg.Context[name] = value; value == "" {
+				return nil, fmt.Errorf("--context %.80q is not name=value", fact)
+			}
+		}
+		return cfg, cfg.Context.Validate()
 	}
 }
 

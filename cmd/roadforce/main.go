@@ -63,7 +63,7 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRun(b), newKeeper(), newManual(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute(),
-		newEvaluate(), newReport(), newStatus(), newCommand(), newForget(), newBroker())
+		newEvaluate(), newReport(), newModel(), newWhatIf(), newImitate(), newStatus(), newCommand(), newForget(), newBroker())
 	return root
 }
 

@@ -12,6 +12,7 @@ import (
 	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/road"
 )
 
 func newMap() *cobra.Command {
@@ -33,6 +34,36 @@ func readRoute(cmd *cobra.Command, cfg *config.Config, path string) (*geo.Route,
 	return route, err
 }
 
+// routeFlags adds the flags of a command that looks at the map along a route: the one in its arguments, or else the
+// config's. The library is that of the config's vehicle and context, as they are when it is called.
+func routeFlags(cmd *cobra.Command) func(args []string, use func(*config.Config, *geo.Route, func() road.Library) error) error {
+	load := contextFlags(cmd)
+	return func(args []string, use func(*config.Config, *geo.Route, func() road.Library) error) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		path := append(args, cfg.Control.RoutePath)[0]
+		if path == "" {
+			return errors.New("give a route, or set [control] route")
+		}
+		route, err := readRoute(cmd, cfg, path)
+		if err != nil {
+			return err
+		}
+		db, err := readMap(cmd, cfg)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		var damage error
+		err = use(cfg, route, func() road.Library {
+			return daemon.Library(db, cfg, func(err error) { damage = fmt.Errorf("what could not be read is left out: %w", err) })
+		})
+		return errors.Join(err, damage)
+	}
+}
+
 // readMap takes a map that is not there yet for an empty one.
 func readMap(cmd *cobra.Command, cfg *config.Config) (*store.Store, error) {
 	db, err := store.OpenReadOnly(cfg.Map.Dir)
@@ -51,29 +82,18 @@ func newMapProfile() *cobra.Command {
 road adds to forward acceleration, so it is negative uphill. Unknown values are empty.`,
 		Args: operands(1, 1),
 	}
-	load := configFlag(cmd)
+	survey := routeFlags(cmd)
 	bounds := cmd.Flags().Bool("grip-at-least", false, "add a column with the grip that passes have used without sliding")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := load()
-		if err != nil {
-			return err
-		}
-		route, err := readRoute(cmd, cfg, args[0])
-		if err != nil {
-			return err
-		}
-		db, err := readMap(cmd, cfg)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		return printProfile(cmd, db, route.Path, cfg.Map, *bounds)
+		return survey(args, func(cfg *config.Config, route *geo.Route, library func() road.Library) error {
+			return printProfile(cmd, library(), route.Path, cfg.Map.Cell, *bounds)
+		})
 	}
 	return cmd
 }
 
-func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.Map, bounds bool) error {
-	bar := newProgress("fitting", int64(path.Length()/m.Cell))
+func printProfile(cmd *cobra.Command, library road.Library, path *geo.Path, cell float64, bounds bool) error {
+	bar := newProgress("fitting", int64(path.Length()/cell))
 	defer bar.clear()
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	header := "distance_m,lat,lon,road_m_s2,sigma_m_s2,grip,passes"
@@ -81,8 +101,7 @@ func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.
 		header += ",grip_at_least"
 	}
 	fmt.Fprintln(out, header)
-	var damage error
-	for along, profile := range daemon.Profile(daemon.Library(db, m, func(err error) { damage = err }), path, m.Cell) {
+	for along, profile := range daemon.Profile(library, path, cell) {
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
@@ -102,8 +121,5 @@ func printProfile(cmd *cobra.Command, db *store.Store, path *geo.Path, m config.
 		fmt.Fprintf(out, "%.3f,%.8f,%.8f,%s,%s,%d%s\n", along, at.Lat, at.Lon, road, slid, c.Passes, least)
 		bar.add(1)
 	}
-	if damage != nil {
-		damage = fmt.Errorf("the profile leaves out what could not be read: %w", damage)
-	}
-	return errors.Join(out.Flush(), damage)
+	return out.Flush()
 }

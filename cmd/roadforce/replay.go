@@ -23,7 +23,7 @@ A log may be delimited text, or candump's record of OBD-II or J1939 with positio
 		Example: "  roadforce replay --config car.toml --column time=row_s --unit speed=km/h trips/*.csv",
 		Args:    operands(1, math.MaxInt),
 	}
-	load, open := configFlag(cmd), replayFlags(cmd)
+	load, open := contextFlags(cmd), replayFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		cfg, err := load()
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors"
@@ -90,6 +91,9 @@ func (c *Controller) UseMap(profile *road.Profile) {
 	c.locator.follow(profile, &c.estimator, c.status.Pose.Accuracy)
 	c.outlook.stale = true
 }
+
+// UsePace gives the controller speeds that it keeps under on its route.
+func (c *Controller) UsePace(pace imitation.Pace) { c.outlook.pace, c.outlook.stale = pace, true }
 
 // Step takes the next reading, removes from it whatever is not to be believed, and brings its wheel
 // speed up to date. While engaged is false someone else drives, and the controller only advises.

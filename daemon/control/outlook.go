@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -17,10 +18,11 @@ const (
 
 const outlookNodes = 1024
 
-// outlook changes the target by what lies ahead. It is a ceiling where the grip is low, and a floor
+// outlook changes the target by what lies ahead. It is a ceiling where the grip is low or a policy is slow, and a floor
 // before a hill that the engine cannot hold its speed on. Both are squares of speeds.
 type outlook struct {
 	limits Limits
+	pace   imitation.Pace
 	active bool // there is anything to look out for
 	stale  bool
 
@@ -47,7 +49,7 @@ func (e *estimator) gripAt(along, date float64) float64 {
 // update works back from the horizon, whenever something has changed.
 func (o *outlook) update(p *prospect, aimAt func(along float64) aim) {
 	const refresh, horizon, unsure = 5.0, 40.0, 5.0 // s
-	if o.active = p.profile != nil && (p.profile.Slick() || o.limits.RunUp > 0); !o.active {
+	if o.active = o.pace != nil || p.profile.Slick() || (p.profile != nil && o.limits.RunUp > 0); !o.active {
 		return
 	}
 	here := p.x[along]
@@ -84,6 +86,9 @@ func (o *outlook) update(p *prospect, aimAt func(along float64) aim) {
 		}
 		if ceiling += 2 * braking * o.step; !math.IsInf(grip, 1) {
 			ceiling = min(ceiling, max(o.limits.Floor*o.limits.Floor, corneringGrip*grip/p.curvature(s)))
+		}
+		if o.pace != nil {
+			ceiling = min(ceiling, math.Pow(o.pace.At(p.path.Wrap(s)), 2))
 		}
 		v := aimAt(s).speed
 		if wanted = v * v; s > p.line-o.step/2 {

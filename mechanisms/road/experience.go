@@ -105,6 +105,10 @@ type Header struct {
 	Start float64 `json:"t,omitempty"`
 	// Accuracy is the standard deviation of the positions on each axis, in metres.
 	Accuracy float64 `json:"accuracy_m"`
+	// Context is what held as it began.
+	Context Context `json:"context,omitempty"`
+	// Automatic says that the daemon drove some of it.
+	Automatic bool `json:"automatic,omitempty"`
 }
 
 // Experience is one pass through one map tile. It is immutable: only New and Decode
@@ -116,6 +120,7 @@ type Experience struct {
 	tile    geo.Tile
 	id      ID
 	encoded []byte
+	use     Use
 }
 
 // ID identifies the experience.

@@ -65,13 +65,16 @@ func newFriction(stretch *geo.Path, cell float64, tracks []*track, sound []*pass
 	for _, t := range tracks {
 		// A slide with no date cannot grow old, so it lasts until a few passes have come since.
 		const forgetAfter = 3
-		if slices.Contains(distrusted, t.newest.Vehicle()) || t.start == 0 && len(sound) >= forgetAfter && sound[forgetAfter-1].newest.Compare(t.newest) > 0 {
+		if t.newest.use.NoGrip || slices.Contains(distrusted, t.newest.Vehicle()) || t.start == 0 && len(sound) >= forgetAfter && sound[forgetAfter-1].newest.Compare(t.newest) > 0 {
 			continue
 		}
 		t.read()
 		f.slides = append(f.slides, t.slides...)
 	}
 	for _, p := range sound {
+		if p.newest.use.NoGrip {
+			continue
+		}
 		f.holds = append(f.holds, p.hold(cell, fitted))
 		f.newest = max(f.newest, f.holds[len(f.holds)-1].time)
 	}

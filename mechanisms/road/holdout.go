@@ -1,10 +1,6 @@
 package road
 
-import (
-	"slices"
-
-	"roadforce/mechanisms/geo"
-)
+import "roadforce/mechanisms/geo"
 
 // Window is a few seconds of a pass that was kept out of a map, beside what that map says of them. All are means, in m/s².
 type Window struct {
@@ -26,6 +22,9 @@ type Trial struct {
 // HoldOut tries some experiences against a library that lacks them.
 func HoldOut(experiences []*Experience, cell float64, others Library) (trials []Trial) {
 	for _, t := range join(experiences) {
+		if t.newest.use.NoRoad { // the map is not meant for it
+			continue
+		}
 		t.read()
 		t.forward(cell, func(first int, path *geo.Path, along []float64) {
 			trials = append(trials, t.try(first, path, along, cell, others))
@@ -95,36 +94,4 @@ func (t *track) forgetEngine() {
 		t.motion[i] = motion{duration: m.duration, speed: m.speed, odometer: m.odometer, drag: m.drag, telling: m.telling}
 	}
 	t.speedNoise = t.measureSpeedNoise()
-}
-
-// Drive is one pass along a path.
-type Drive struct {
-	Vehicle string
-	// Time is when it began, in Unix time, or 0.
-	Time float64
-	// Along is the middle of each sample, and Speed and Seconds are its mean and its length.
-	Along, Speed, Seconds []float64
-}
-
-// Drives returns the passes along a path, from the oldest to the newest.
-func Drives(path *geo.Path, cell float64, library Library) []Drive {
-	var experiences []*Experience
-	for _, tile := range Tiles(path) {
-		experiences = append(experiences, library(tile)...)
-	}
-	var passes []*pass
-	for _, t := range join(experiences) {
-		passes = append(passes, t.passes(path, cell)...)
-	}
-	slices.SortStableFunc(passes, func(a, b *pass) int { return b.newer(a) })
-	drives := make([]Drive, len(passes))
-	for k, p := range passes {
-		d := Drive{Vehicle: p.newest.Vehicle(), Time: p.timeOf(p.first)}
-		for i := 1; i < len(p.along); i++ {
-			m := &p.motion[p.first+i]
-			d.Along, d.Speed, d.Seconds = append(d.Along, (p.along[i-1]+p.along[i])/2), append(d.Speed, m.speed), append(d.Seconds, m.duration)
-		}
-		drives[k] = d
-	}
-	return drives
 }

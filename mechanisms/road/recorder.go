@@ -28,6 +28,8 @@ type Trip struct {
 	Cell float64
 	// Site is where experiences may be shared from. They are cut at its edge.
 	Site *geo.Area
+	// Context is what holds at its start.
+	Context Context
 }
 
 // Recorder cuts one trip into experiences. What it returns depends on nothing but what it
@@ -40,6 +42,8 @@ type Recorder struct {
 	open      []placed
 	tile      geo.Tile
 	private   bool
+	context   Context
+	automatic bool
 	travelled float64
 	farthest  float64 // from the first sample
 	stood     float64 // seconds
@@ -60,6 +64,17 @@ func (r *Recorder) Add(o Observation) ([]*Experience, error) {
 	return r.collect()
 }
 
+// SetContext says what holds from now on. A change of anything but a number ends the open experience.
+func (r *Recorder) SetContext(c Context) {
+	if !c.sameWords(r.trip.Context) {
+		r.cut()
+	}
+	r.trip.Context = c
+}
+
+// SetAutomatic notes that the daemon has driven in this tick.
+func (r *Recorder) SetAutomatic() { r.automatic = true }
+
 // Flush completes the open experience, as at the end of a trip.
 func (r *Recorder) Flush() ([]*Experience, error) {
 	r.cut()
@@ -78,7 +93,7 @@ func (r *Recorder) append(p placed) {
 		r.cut()
 	}
 	if len(r.open) == 0 {
-		r.tile, r.private = geo.TileAt(p.At.LatLon()), private
+		r.tile, r.private, r.context = geo.TileAt(p.At.LatLon()), private, r.trip.Context
 	}
 	r.open = append(r.open, p)
 	r.farthest = max(r.farthest, p.At.Distance(r.open[0].At))
@@ -112,8 +127,8 @@ func (r *Recorder) ends(p placed) bool {
 
 // cut closes the open experience. Part numbers skip one wherever the trip is broken.
 func (r *Recorder) cut() {
-	open, travelled := r.open, r.travelled
-	r.open, r.travelled, r.farthest = r.open[:0], 0, 0
+	open, travelled, automatic := r.open, r.travelled, r.automatic
+	r.open, r.travelled, r.farthest, r.automatic = r.open[:0], 0, 0, false
 	if len(open) == 0 {
 		return
 	}
@@ -128,6 +143,7 @@ func (r *Recorder) cut() {
 	start := open[0].Time - open[0].duration
 	header := Header{Spec: r.trip.Spec, Calibration: r.sampler.last.Calibration.Rounded(), Trip: r.trip.Name, Part: r.part}
 	header.Revision, header.Generation, header.Private = r.trip.Revision, r.trip.Generation, r.private
+	header.Context, header.Automatic = r.context, automatic
 	header.Start = Date(math.Round((r.sampler.last.Epoch+start)*1e3) / 1e3)
 	samples := make([]Sample, len(open))
 	for i, p := range open {

@@ -1,6 +1,7 @@
 package road
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -43,17 +44,20 @@ func revised(experiences []*Experience) func(*Experience) bool {
 	return func(e *Experience) bool { return e.Revision < latest[e.tripKey()] }
 }
 
-// covered tells whether keptPasses of the newer experiences go by each of a few places along e.
+// covered tells whether keptPasses of the newer experiences go by each of a few places along e. One in
+// other circumstances counts for less, so that a few dry laps do not push out the only wet one.
 func covered(e *Experience, newer []*Experience) bool {
-	const probes = 24
+	const probes, unlike = 24, 0.25
 	n := len(e.Samples)
 	stride := (n + probes - 1) / probes
 	for i := stride / 2; i < n; i += stride {
 		at, heading := e.Samples[i].At, headingAt(e.Samples, i, e.Accuracy)
-		passes := 0
+		passes := 0.0
 		for _, other := range newer {
 			if passes < keptPasses && (other.Start == 0) == (e.Start == 0) && other.goesBy(at, heading, e.Accuracy) {
-				passes++
+				if passes += unlike; e.Context.sameWords(other.Context) && maps.Equal(e.Spec.Attributes, other.Spec.Attributes) {
+					passes += 1 - unlike
+				}
 			}
 		}
 		if passes < keptPasses {

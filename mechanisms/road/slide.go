@@ -33,6 +33,8 @@ type Slide struct {
 	// Line has one point at least, and Heading is along its start.
 	Line    []geo.Point
 	Heading geo.Heading
+	// Traits are those of a hazard's vehicle, if it gave them.
+	Traits vehicle.Traits
 }
 
 // Resumes is the longest pause, in seconds, within one slide. Drivers and brakes ease off and try again.
@@ -126,12 +128,13 @@ const (
 )
 
 type hazard struct {
-	Time     float64      `json:"t,omitempty"`
-	Grip     float64      `json:"grip"`
-	Speed    float64      `json:"speed"`
-	Course   float64      `json:"course"`
-	Accuracy float64      `json:"accuracy_m"`
-	Line     [][2]float64 `json:"line"`
+	Time     float64        `json:"t,omitempty"`
+	Grip     float64        `json:"grip"`
+	Speed    float64        `json:"speed"`
+	Course   float64        `json:"course"`
+	Accuracy float64        `json:"accuracy_m"`
+	Line     [][2]float64   `json:"line"`
+	Traits   vehicle.Traits `json:"traits,omitempty"`
 }
 
 // Tile is where the slide began.
@@ -149,10 +152,14 @@ func onWire(p geo.Point) geo.LatLon {
 
 // Hazard encodes a slide.
 func (s *Slide) Hazard() ([]byte, error) {
-	h := hazard{round(s.Time, 3), round(s.Grip, 3), round(s.Speed, 2), round(s.Line[0].LatLon().Course(s.Heading), 1), round(s.Accuracy, 3), nil}
+	h := hazard{round(s.Time, 3), round(s.Grip, 3), round(s.Speed, 2), round(s.Line[0].LatLon().Course(s.Heading), 1), round(s.Accuracy, 3), nil, s.Traits}
 	for _, p := range s.Line {
 		h.Line = append(h.Line, [2]float64{onWire(p).Lat, onWire(p).Lon})
 	}
+	if encoded, err := json.Marshal(h); err != nil || len(encoded) <= MaxHazardBytes {
+		return encoded, err
+	}
+	h.Traits = nil // so everyone heeds it, where nobody would take it
 	return json.Marshal(h)
 }
 
@@ -170,7 +177,7 @@ func DecodeHazard(id string, encoded []byte) (s Slide, err error) {
 	case len(h.Line) < 1 || len(h.Line) > MaxHazardPoints:
 		return s, fmt.Errorf("a hazard's line has %d points, outside 1 to %d", len(h.Line), MaxHazardPoints)
 	}
-	s = Slide{Vehicle: id, Time: h.Time, Grip: h.Grip, Speed: h.Speed, Accuracy: h.Accuracy}
+	s = Slide{Vehicle: id, Time: h.Time, Grip: h.Grip, Speed: h.Speed, Accuracy: h.Accuracy, Traits: h.Traits}
 	length := 0.0
 	for i, degrees := range h.Line {
 		at := geo.LatLon{Lat: degrees[0], Lon: degrees[1]}

@@ -139,12 +139,17 @@ func (s *Survey) fit(i int, library Library) surveyed {
 	var passes []*pass
 	tracks := join(experiences)
 	for _, t := range tracks {
-		if passes = append(passes, t.passes(stretch, s.cell)...); s.engineless {
+		if !t.newest.use.NoRoad {
+			passes = append(passes, t.passes(stretch, s.cell)...)
+		}
+		if s.engineless {
+			t.read()
 			t.forgetEngine()
 		}
 	}
 	sound, distrusted := vet(passes, stretch.Length(), s.cell)
 	h := surveyed{index: i, fitted: fitSection(sound, stretch.Length(), s.cell), tiles: tiles, distrusted: distrusted}
+	h.fitted.borrowSlope(tracks, stretch, s.cell)
 	h.fitted.from = from
 	h.friction = newFriction(stretch, s.cell, tracks, sound, distrusted, h.fitted)
 	h.lay(s.warnings)

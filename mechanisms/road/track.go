@@ -8,10 +8,13 @@ import (
 
 // track is an unbroken part of a trip: consecutive experiences, joined.
 type track struct {
+	parts    []*Experience
 	newest   *Experience
 	samples  []Sample // on one clock, which starts at 0
 	start    float64  // the Unix time of that, or 0 if it is unknown
 	accuracy float64
+	// automatic says that the daemon drove some of it.
+	automatic bool
 
 	// Filled by read, for the tracks that a fit needs.
 	motion     []motion
@@ -39,9 +42,9 @@ func join(experiences []*Experience) []*track {
 }
 
 func newTrack(parts []*Experience) *track {
-	t, size := &track{newest: parts[len(parts)-1], start: parts[0].Start}, 0
+	t, size := &track{parts: parts, newest: parts[len(parts)-1], start: parts[0].Start}, 0
 	for _, e := range parts {
-		size += len(e.Samples)
+		size, t.automatic = size+len(e.Samples), t.automatic || e.Automatic
 	}
 	t.samples = make([]Sample, 0, size)
 	start := 0.0
@@ -65,5 +68,5 @@ func (t *track) timeOf(sample int) float64 {
 }
 
 func follows(a, b *Experience) bool {
-	return a.Trip == b.Trip && a.Part+1 == b.Part && reflect.DeepEqual(a.Spec, b.Spec)
+	return a.Trip == b.Trip && a.Part+1 == b.Part && a.use == b.use && reflect.DeepEqual(a.Spec, b.Spec)
 }

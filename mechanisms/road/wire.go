@@ -134,7 +134,7 @@ func (h *Header) validate() error {
 	case h.Accuracy < bestAccuracy || h.Accuracy > WorstAccuracy:
 		return fmt.Errorf("accuracy_m is %g, outside %g to %g", h.Accuracy, bestAccuracy, WorstAccuracy)
 	}
-	return errors.Join(h.Spec.Validate(), h.Calibration.Validate())
+	return errors.Join(h.Spec.Validate(), h.Calibration.Validate(), h.Context.Validate())
 }
 
 func (w *wire) samples(tile geo.Tile) ([]Sample, error) {

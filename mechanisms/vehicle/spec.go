@@ -52,6 +52,9 @@ type Spec struct {
 	Lag      float64 `json:"actuator_lag_s"`
 	Delay    float64 `json:"actuator_delay_s"`
 	Engine   Engine  `json:"engine"`
+	// Class groups vehicles that feel a surface alike, and Attributes are whatever else may matter to that.
+	Class      string            `json:"class,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
 }
 
 // Validate refuses a spec that no vehicle could have.
@@ -68,6 +71,7 @@ func (s *Spec) Validate() error {
 		within("actuator_lag_s", s.Lag, 0, MaxLag),
 		within("actuator_delay_s", s.Delay, 0, MaxDelay),
 		s.Engine.validate(s.Mass),
+		s.validateTraits(),
 	)
 }
 

@@ -21,6 +21,7 @@ import (
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/mechanisms/sharing"
 	"roadforce/rig/broker"
 	"roadforce/rig/sim"
 )
@@ -205,7 +206,7 @@ func (w *world) fleetMap(ctx context.Context) (cells []road.Cell, err error) {
 		return nil, err
 	}
 	defer db.Close()
-	for along, profile := range daemon.Profile(daemon.Library(db, config.Map{}, func(failure error) { err = failure }), w.scene.Route.Path, 1) {
+	for along, profile := range daemon.Profile(daemon.Library(db, &config.Config{Map: config.Map{Description: sharing.Default()}}, func(failure error) { err = failure }), w.scene.Route.Path, 1) {
 		cells = append(cells, profile.At(along))
 	}
 	return cells, err

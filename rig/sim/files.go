@@ -41,6 +41,12 @@ func (s Setup) Write(dir string) error {
 	if s.Spec.Engine.Table == nil {
 		fmt.Fprintf(&config, "drag_area_m2 = %g\nmax_brake_force_n = %g\n", s.Spec.DragArea, s.Spec.MaxBrake)
 	}
+	if s.Spec.Class != "" {
+		fmt.Fprintf(&config, "class = %q\n", s.Spec.Class)
+	}
+	for name, value := range s.Spec.Attributes {
+		fmt.Fprintf(&config, "attributes.%s = %q\n", name, value)
+	}
 	switch e := s.Spec.Engine; {
 	case e.Curve != nil:
 		fmt.Fprintf(&config, "max_drive_force_n = %g\npower_kw = %g\n", e.Curve.MaxForce, e.Curve.Power/1e3)

@@ -22,6 +22,8 @@ type Scout struct {
 	Seed uint64
 	// Metres is how far to go; 0 is the route's length.
 	Metres float64
+	// Context is what its experiences carry.
+	Context road.Context
 	// Tamper, if set, changes each reading before it is passed on.
 	Tamper func(r *sensors.Reading, along float64)
 	// Meddle, if set, changes the truth before each tick.
@@ -63,7 +65,7 @@ func (s Scout) Experiences() (all []*road.Experience) {
 		all = append(all, experiences...)
 	}
 	observe := control.Observer(Usual().FixError)
-	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1})
+	recorder := road.NewRecorder(road.Trip{Name: fmt.Sprint("trip-", s.Seed), Spec: s.Machine.Spec, Cell: 1, Context: s.Context})
 	for _, r := range s.Readings() {
 		keep(recorder.Add(observe(r)))
 	}

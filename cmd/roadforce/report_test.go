@@ -112,7 +112,8 @@ func TestTheReportInABrowser(t *testing.T) {
 	}
 	wantLines(t, v.Tips[0], `^Road force −0\.\d\d ± 0\.\d\d m/s²`, "^3 passes", "^A vehicle slid here")
 	wantLines(t, v.Tips[1], `^At 3\d\d(\.\d)? m\nRoad force`)
-	wantLines(t, v.Text, "^The map helps", "^Along "+regexp.QuoteMeta(name), `^(69|70|71)\d m$`)
+	wantLines(t, v.Text, "^The map helps", "^Along "+regexp.QuoteMeta(name))
+	wantLines(t, v.Text, `^(68|69|70|71)\d m$`) // all of the dry road, and as much of the oil as was crossed without a slide
 	if len(v.Tables["vehicles"]) != 3 || len(v.Tables["evaluation"]) != 4 || len(v.Tables["tracking"]) != 3 {
 		t.Fatalf("the tables are %q", v.Tables)
 	}

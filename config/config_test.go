@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"roadforce/config"
+	"roadforce/mechanisms/sharing"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -26,7 +28,8 @@ const (
 
 var (
 	inf   = math.Inf(1)
-	alike = cmp.Options{cmpopts.IgnoreUnexported(config.Config{}), cmpopts.IgnoreFields(config.Config{}, "Text"), cmpopts.EquateApprox(1e-12, 0)}
+	alike = cmp.Options{cmpopts.IgnoreUnexported(config.Config{}), cmpopts.IgnoreFields(config.Config{}, "Text"), cmpopts.EquateApprox(1e-12, 0),
+		cmp.Comparer(func(a, b *sharing.Description) bool { return reflect.DeepEqual(a, b) })}
 )
 
 // load saves text as c.toml in a new folder, beside files given as name, text, name, text.
@@ -82,7 +85,7 @@ func TestCart(t *testing.T) {
 			Engine: vehicle.Engine{Curve: &vehicle.Curve{MaxForce: 1900, Power: 8000}},
 		},
 		Fleet: &config.Fleet{Name: "campus", Brokers: []string{"tcp://127.0.0.1:1883"}},
-		Map:   config.Map{Dir: "examples/state", Cell: 1, Budget: 1e9},
+		Map:   config.Map{Dir: "examples/state", Cell: 1, Budget: 1e9, Description: sharing.Default()},
 		Control: config.Control{
 			HazardFloor: 1,
 			Mode:        config.Drive, RoutePath: "examples/cart-route.csv", Rate: 50, MaxSpeed: inf, MaxAccel: 1.5, MaxDecel: inf, MaxJerk: inf,
@@ -99,7 +102,7 @@ func TestDefaults(t *testing.T) {
 	want := &config.Config{
 		Path:    got.Path,
 		Vehicle: vehicle.Spec{ID: "cart", Mass: 1000, DragArea: 0.6, Lag: 0.2, Delay: 0.1, Engine: vehicle.Engine{Meter: &vehicle.Meter{}}},
-		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1, Budget: 1e9},
+		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1, Budget: 1e9, Description: sharing.Default()},
 		Control: config.Control{Mode: config.Observe, Rate: 50, MaxSpeed: inf, MaxAccel: inf, MaxDecel: inf, MaxJerk: inf, HazardFloor: 1},
 	}
 	if diff := cmp.Diff(want, got, alike); diff != "" {

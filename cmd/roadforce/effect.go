@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"roadforce/mechanisms/causal"
+	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/table"
 )
 
@@ -45,7 +46,7 @@ func adjustTable(path string, x, y []string, sets [][]string) (set []string, mea
 			if failed == nil && len(text) == 0 {
 				failed = rows.Errorf(rows.Line(), "%s is empty", rows.Columns[column])
 			}
-			values, err = append(values, strings.ToLower(string(text))), errors.Join(err, failed)
+			values, err = append(values, vehicle.Word(string(text))), errors.Join(err, failed)
 		}
 		return strings.Join(values, ", ")
 	}

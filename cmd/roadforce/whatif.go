@@ -53,6 +53,8 @@ driver and gusts, in another vehicle or with an earlier brake. The route is the 
 			return errors.New("--runs must be from 2 to 1000")
 		case !(*earlier >= 0 && *earlier <= 600):
 			return errors.New("--brake-earlier must be from 0 to 600 seconds")
+		case *pass != "" && flags.Changed("context"):
+			return errors.New("a recorded pass has its own context, so --context does not go with --pass")
 		case *pass == "" && (*instead != "" || *earlier > 0):
 			return errors.New("--instead and --brake-earlier change a recorded pass, so they need --pass")
 		}

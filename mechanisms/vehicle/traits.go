@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Limits of a spec's attributes.
@@ -13,10 +15,11 @@ const maxAttributes, maxTraitBytes = 16, 64
 // Traits are the ways in which one pass may differ from another, by name. One that is not stated is empty.
 type Traits map[string]string
 
-// Set states a trait. Letter case and surrounding space make no difference.
-func (t Traits) Set(name string, value any) {
-	t[strings.ToLower(name)] = strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))
-}
+// Set states a trait.
+func (t Traits) Set(name string, value any) { t[strings.ToLower(name)] = Word(fmt.Sprint(value)) }
+
+// Word is a value as it is compared: letter case, surrounding space and the way an accent is typed make no difference.
+func Word(text string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(text))) }
 
 // SpecTraits names the traits that come from a data sheet's own keys.
 var SpecTraits = []string{"id", "class", "mass_kg", "drag_area_m2", "max_brake_force_n", "max_drive_force_n", "power_kw", "actuator_lag_s", "actuator_delay_s"}

@@ -43,7 +43,7 @@ func (q *Question) Plot(path string, would Answer, was *Answer) error {
 		}
 		speeds.Line("recorded", recorded, figure.Vermilion, 1.2)
 	}
-	speeds.Line("what if, 5 to 95%", lines[1], figure.Blue, 1.2)
+	speeds.Line("what if", lines[1], figure.Blue, 1.2)
 	speeds.X.Label.Text = "distance, m"
 	for _, p := range []figure.Panel{ground, speeds} {
 		p.X.Min, p.X.Max = 0, legendRoom*math.Max(length, would.End.High)

@@ -14,6 +14,8 @@ const (
 	standing = 0.05
 	// parked is how long a vehicle stands, in seconds, before what it has is shared.
 	parked = 10.0
+	// briefestContext keeps a context that flickers from cutting a trip to shreds, in seconds.
+	briefestContext = 20.0
 	// leadIn is how many samples from before a start are kept, to show what the actuator was doing.
 	leadIn = 3
 )
@@ -64,12 +66,11 @@ func (r *Recorder) Add(o Observation) ([]*Experience, error) {
 	return r.collect()
 }
 
-// SetContext says what holds from now on. A change of anything but a number ends the open experience.
+// SetContext says what holds from now on. A change of anything but a number soon ends the open experience.
 func (r *Recorder) SetContext(c Context) {
-	if !c.sameWords(r.trip.Context) {
-		r.cut()
+	if r.trip.Context = c; r.travelled < r.trip.Cell {
+		r.context = c
 	}
-	r.trip.Context = c
 }
 
 // SetAutomatic notes that the daemon has driven in this tick.
@@ -118,7 +119,8 @@ func (r *Recorder) append(p placed) {
 func (r *Recorder) ends(p placed) bool {
 	// A vehicle that has turned back may be on a loop, and will want this lap for the next.
 	turnedBack := r.farthest > 8*r.trip.Cell+4*p.accuracy && p.At.Distance(r.open[0].At) < 0.8*r.farthest
-	if turnedBack || len(r.open) == MaxSamples || (r.stood >= parked && r.travelled > 0) {
+	outdated := p.Time-r.open[0].Time >= briefestContext && !r.context.sameWords(r.trip.Context)
+	if turnedBack || outdated || len(r.open) == MaxSamples || (r.stood >= parked && r.travelled > 0) {
 		return true
 	}
 	at := p.At.LatLon()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"roadforce/mechanisms/vehicle"
 )
@@ -23,7 +24,7 @@ func (c Context) Validate() error {
 	for name, value := range c {
 		text, isText := value.(string)
 		_, isNumber := value.(float64)
-		if _, isFlag := value.(bool); !vehicle.ValidName(name) || len(text) > longest || (!isText && !isNumber && !isFlag) {
+		if _, isFlag := value.(bool); !vehicle.ValidName(name) || len(text) > longest || !utf8.ValidString(text) || (!isText && !isNumber && !isFlag) {
 			return fmt.Errorf("the context %.80q must be named like a vehicle, and be a number, a flag or a text of up to %d bytes", name, longest)
 		}
 	}

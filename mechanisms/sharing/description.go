@@ -122,7 +122,7 @@ func (d *Description) Carried(context map[string]any) road.Context {
 	names := slices.Sorted(maps.Keys(context))
 	for _, first := range []bool{true, false} {
 		for _, name := range names {
-			if len(carried) < road.MaxContext && first == slices.Contains(d.traits, strings.ToLower(name)) {
+			if len(carried) < road.MaxContext && first == slices.Contains(d.traits, strings.ToLower(name)) && (road.Context{name: context[name]}).Validate() == nil {
 				carried[name] = context[name]
 			}
 		}

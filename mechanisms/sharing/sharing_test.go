@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"roadforce/daemon/control"
 	"roadforce/mechanisms/causal"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
@@ -66,6 +68,23 @@ func TestADiagramThatCannotBeHonouredIsRefused(t *testing.T) {
 		if _, err := describe(more); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", more, err)
 		}
+	}
+}
+
+func TestExperiencesCarryTheContextThatHeldAndSurviveAFlickeringOne(t *testing.T) {
+	readings := sim.Scout{Scene: sim.Campus(site, 400, 1), Machine: sim.Exact(sim.Cart())}.Readings()
+	recorder, observe := road.NewRecorder(road.Trip{Name: "trip", Spec: sim.Cart(), Cell: 1}), control.Observer(0.25)
+	var all []*road.Experience
+	for i, r := range readings {
+		weather := map[bool]string{true: "dry", false: "rain"}[i < len(readings)/2]
+		recorder.SetContext(sharing.Default().Carried(map[string]any{"weather": weather, "clock": strconv.Itoa(i), "junk": "\xff"}))
+		done, err := recorder.Add(observe(r))
+		if all = append(all, done...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := len(all); n < 3 || n > 6 || all[0].Context["weather"] != "dry" || all[n-1].Context["weather"] != "rain" || len(all[0].Context) != 2 {
+		t.Errorf("%d experiences, from %v to %v", n, all[0].Context, all[n-1].Context)
 	}
 }
 

@@ -31,7 +31,7 @@ type learner struct {
 	pace     pace
 	follower *imitation.Follower // nil with no policy
 
-	context  road.Context   // that holds
+	context  map[string]any // as it was last heard
 	rules    *store.Rules   // that the map shows
 	recorder *road.Recorder // nil before the first tick
 	slides   slideWatch
@@ -95,7 +95,7 @@ func (l *learner) learn(t *tick) {
 		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
 		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
 		spec := l.cfg.Vehicle
-		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: l.context})
+		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: latest(&l.board.context)})
 	}
 	l.last = *t
 	l.handled++
@@ -166,11 +166,12 @@ func (l *learner) gather() {
 
 // takeContext has experiences carry what holds now, and the map pool those that apply in it.
 func (l *learner) takeContext() {
-	now := l.cfg.Map.Description.Carried(l.peers.Context(l.last.Reading.Time + l.last.Reading.Epoch.Or(0)))
-	if maps.Equal(now, l.context) {
+	heard := l.peers.Context(l.last.Reading.Time + l.last.Reading.Epoch.Or(0))
+	if maps.Equal(heard, l.context) {
 		return
 	}
-	if l.context = now; l.recorder != nil {
+	now := l.cfg.Map.Description.Carried(heard)
+	if l.context = heard; l.recorder != nil {
 		l.recorder.SetContext(now)
 	}
 	l.board.context.Store(&now)

@@ -23,8 +23,9 @@ var (
 	place      = []string{"position", "heading"}
 	mechanisms = []string{"road", "slope", "surface", "grip"}
 	// signals change from moment to moment, and the map has no axis for them.
-	signals = []string{"throttle", "brake", "speed", "rpm", "engine", "drag", "accel"}
-	usual   = []string{"tyre", "weather"}
+	signals   = []string{"throttle", "brake", "speed", "rpm", "engine", "drag", "accel"}
+	notTraits = slices.Concat(place, mechanisms, signals)
+	usual     = []string{"tyre", "weather"}
 )
 
 // Description is a diagram that the daemon can honour.
@@ -50,7 +51,7 @@ func Default() *Description {
 // Describe checks a diagram for a vehicle with some attributes.
 func Describe(diagram *causal.Diagram, attributes map[string]string) (*Description, error) {
 	for _, v := range diagram.Variables() {
-		if err := Known(v, attributes); err != nil && !slices.Contains(slices.Concat(place, mechanisms, signals), v.Name) {
+		if err := Known(v, attributes); err != nil && !slices.Contains(notTraits, v.Name) {
 			return nil, err
 		}
 	}
@@ -87,7 +88,7 @@ func derive(diagram *causal.Diagram) *Description {
 	d := &Description{diagram: diagram, inputs: map[string][]string{}}
 	matched := slices.DeleteFunc(slices.Clone(place), func(name string) bool { return !diagram.Has(name) })
 	for _, v := range diagram.Variables() {
-		if v.Latent || slices.Contains(slices.Concat(place, mechanisms, signals), v.Name) {
+		if v.Latent || slices.Contains(notTraits, v.Name) {
 			continue
 		}
 		if d.open([]string{v.Name}, "road", nil) != "" {

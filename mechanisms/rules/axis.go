@@ -48,8 +48,8 @@ func newAxis(s *series, episodes int) axis {
 	return x
 }
 
-// cut puts an edge at the roundest number between each pair of marks. An edge costs the logarithm of how many
-// are at least as round, so a threshold has no more digits than the episodes pay for.
+// cut puts an edge at the roundest number between each pair of marks. An edge's price is halfway between the logarithms
+// of how many there are and of how many are at least as round, so a threshold has no more digits than the episodes pay for.
 func (x *axis) cut(marks []float64) {
 	x.edges, x.prices = []float64{math.Inf(-1)}, []float64{0}
 	var steps []float64
@@ -64,7 +64,7 @@ func (x *axis) cut(marks []float64) {
 				rivals++
 			}
 		}
-		x.prices = append(x.prices, boundPrice+math.Log(rivals))
+		x.prices = append(x.prices, boundPrice+math.Log(rivals*float64(len(steps)))/2)
 	}
 	x.edges, x.prices = append(x.edges, math.Inf(1)), append(x.prices, 0)
 	x.bins = len(x.edges)

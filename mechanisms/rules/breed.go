@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A covering classifier tests each input with this chance, but only so many of them on average.
-	coverRate, coverTerms = 0.5, 4.0
+	// A covering classifier tests each input with this chance, which is 1 - P#, but only so many of them on average.
+	coverRate, coverTerms = 0.67, 6.0
 	// A new interval reaches up to this share of an input's range each way, and a mutation moves an end by up to that.
 	coverReach, mutationReach = 0.7, 0.1
 	// An interval has many more values than a bit, so its ends move more often than a term comes or goes.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -39,7 +41,8 @@ func (p *Population) Compact(h *History, progress func(done float64) error) (Lis
 	for _, c := range p.fittest(mostCandidates) {
 		candidates = append(candidates, sp.shape(c))
 	}
-	rewards := h.reward
+	base, rewards := h.baseline(sp), make([]float64, h.Len())
+	floats.SubTo(rewards, h.reward, base)
 	samples, rates := h.standardised(rewards)
 	explain := newSearch(sp, rates, samples, len(h.actions), 1, stage(0, 0.7))
 	shapes := explain.improve(explain.draft(nil), candidates).shapes
@@ -57,7 +60,12 @@ func (p *Population) Compact(h *History, progress func(done float64) error) (Lis
 		if i < len(shapes) {
 			list[i].Condition = sp.condition(shapes[i])
 		}
+		var level moments
+		for e := range groups[i].all {
+			level.add(base[e], h.weight[e])
+		}
 		for a, episodes := range h.byAction(groups[i]) {
+			estimates[a].Reward += level.mean
 			estimates[a].Model = h.linear(episodes)
 		}
 	}

@@ -11,10 +11,10 @@ const (
 	inaccuracy    = 0.1  // α: the accuracy of a classifier that just fails to be accurate
 	tolerance     = 0.01 // ε0, as a share of the range of rewards
 	accuracyPower = 5    // ν
-	breedingGap   = 25   // θ_GA, in trials
+	breedingGap   = 12   // θ_GA, in trials
 	crossoverRate = 0.8  // χ
 	mutationRate  = 0.04 // μ
-	maturity      = 20   // θ_del and θ_sub, in episodes
+	maturity      = 50   // θ_del and θ_sub, in episodes; at the usual 20, a lucky run passes for accuracy
 	weakness      = 0.1  // δ: the share of the mean fitness below which deletion is hastened
 	tournament    = 0.4  // τ: the share of a niche that competes to be a parent
 	firstFitness  = 0.01 // F_I
@@ -160,7 +160,7 @@ func (p *Population) Predict(s Situation) (best string, rewards map[string]float
 // if that is set, with the share that is done, and gives up with any error that it returns.
 func (p *Population) Train(h *History, chance func() float64, progress func(done float64) error) error {
 	// Twice what the real-valued multiplexer needs. A population of this capacity gains nothing from more.
-	const passes, mostTrials, trialsPerReport = 4, 40_000, 1000
+	const passes, mostTrials, trialsPerReport = 3, 40_000, 1000
 	trials, situation := min(passes*h.Len(), mostTrials), Situation{}
 	for i := range trials {
 		if err := p.Learn(h.episode(pick(h.Len(), chance), situation), chance); err != nil {

@@ -109,6 +109,9 @@ func (s *search) improve(d draft, candidates []shape) draft {
 			next = s.polish(s.absorb(d))
 		}
 		if !next.beats(d) {
+			next = s.divide(d)
+		}
+		if !next.beats(d) {
 			break
 		}
 		d = next
@@ -182,7 +185,7 @@ func (s *search) insert(shapes []shape, sh shape) (best draft) {
 	return best
 }
 
-func omit(shapes []shape, i int) []shape { return slices.Delete(slices.Clone(shapes), i, i+1) }
+func omit[T any](items []T, i int) []T { return slices.Delete(slices.Clone(items), i, i+1) }
 
 // revise climbs from each rule in its place.
 func (s *search) revise(d draft) draft {
@@ -220,6 +223,25 @@ func (s *search) absorb(d draft) draft {
 	for i := len(d.shapes) - 1; i >= 0 && s.proceed(s.effort); i-- {
 		if next := s.revise(s.draft(omit(d.shapes, i))); next.beats(d) {
 			d = next
+		}
+	}
+	return d
+}
+
+// divide gives one word of a short list a rule of its own, in case two causes have been taken for one.
+func (s *search) divide(d draft) draft {
+	const longest = 4
+	for i, sh := range d.shapes {
+		for _, c := range sh {
+			if s.axes[c.axis].Numeric || len(c.bins) < 2 || len(c.bins) > longest || len(d.shapes) == MaxRules-1 {
+				continue
+			}
+			for k := range c.bins {
+				parts := []shape{s.with(sh, c.axis, c.bins[k:k+1]), s.with(sh, c.axis, omit(c.bins, k))}
+				if next := s.polish(s.draft(slices.Insert(omit(d.shapes, i), i, parts...))); next.beats(d) {
+					return next
+				}
+			}
 		}
 	}
 	return d

@@ -21,6 +21,9 @@ var (
 	PaleBlue  = color.NRGBA{R: 86, G: 180, B: 233, A: 110}
 	PaleGrey  = color.NRGBA{A: 30}
 	Vermilion = color.NRGBA{R: 213, G: 94, B: 0, A: 255}
+
+	PaleGreen     = color.NRGBA{R: 0, G: 158, B: 115, A: 90}
+	PaleVermilion = color.NRGBA{R: 213, G: 94, B: 0, A: 70}
 )
 
 // Point is in a panel's own units.
@@ -28,6 +31,9 @@ type Point = plotter.XY
 
 // Points are joined in their order.
 type Points = plotter.XYs
+
+// Length is a size on the page.
+type Length = vg.Length
 
 // Panel is one of a picture's plots.
 type Panel struct{ *plot.Plot }
@@ -48,6 +54,26 @@ func (p Panel) Line(name string, points Points, c color.Color, width vg.Length) 
 	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: c, Width: width}}
 	p.Add(line)
 	p.Legend.Add(name, line)
+}
+
+// Lines adds separate lines, with one name in the legend.
+func (p Panel) Lines(name string, lines []Points, c color.Color, width vg.Length) {
+	for i, points := range lines {
+		line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: c, Width: width}}
+		if p.Add(line); i == 0 {
+			p.Legend.Add(name, line)
+		}
+	}
+}
+
+// Areas fills outlines, with one name in the legend if there are any.
+func (p Panel) Areas(name string, outlines []Points, c color.Color) {
+	for i, outline := range outlines {
+		area := &plotter.Polygon{XYs: []Points{outline}, Color: c}
+		if p.Add(area); i == 0 {
+			p.Legend.Add(name, area)
+		}
+	}
 }
 
 // Band shades what lies between two lines.

@@ -45,7 +45,7 @@ func (p *Population) Compact(h *History, progress func(done float64) error) (Lis
 	floats.SubTo(rewards, h.reward, base)
 	samples, rates := h.standardised(rewards)
 	explain := newSearch(sp, rates, samples, len(h.actions), 1, stage(0, 0.7))
-	shapes := explain.improve(explain.draft(nil), candidates).shapes
+	shapes := explain.bothWays(candidates).shapes
 
 	simplify := newSearch(sp, agreement{}, h.decisions(sp.groups(shapes), rewards), len(h.actions), simplicity, stage(0.7, 1))
 	shapes = simplify.improve(simplify.draft(shapes), append(candidates, shapes...)).shapes

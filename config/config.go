@@ -30,6 +30,8 @@ type Config struct {
 	// Hardware is nil if the file describes none, and Rig unless a rig stands in for it.
 	Hardware *Hardware
 	Rig      *Rig
+	// Camera is nil unless there is one.
+	Camera *Camera
 	// Record is nil unless ticks are to be recorded.
 	Record *Record
 	// Context is what a command is told of today. A daemon hears that from its fleet.
@@ -95,6 +97,7 @@ var schema = func() map[string][]string {
 		"site":    {"lat", "lon", "radius_m", "corners"},
 		"control": {"mode", "route", "policy", "cruise_m_s", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
+		"camera":  cameraKeys,
 		"rig":     {"socket"},
 		"record":  {"dir", "max_mb"},
 	}
@@ -126,6 +129,7 @@ func Parse(path string, text []byte) (*Config, error) {
 	c.Map.Description = readDescription(doc.section("map"), &c.Vehicle)
 	c.Rig = readRig(doc.section("rig"))
 	c.Frame = readFrame(doc.section("frame"))
+	c.Camera = readCamera(doc.section("camera"), c.Rig != nil)
 	c.Hardware = readHardware(doc, c)
 	c.Record = readRecord(doc.section("record"))
 	c.accelMap, c.brakeMap = doc.section("vehicle").text("accel_map", ""), doc.section("vehicle").text("brake_map", "")

@@ -137,7 +137,7 @@ func (h *Hardware) checkDrivable(doc *document, c *Config) {
 	need(h.Arm.Device != "", "an [arm] table", "for its arming input")
 	need(h.Wheel.Device != "", "a [wheel] table", "to measure its speed")
 	need(c.Control.RoutePath != "" || h.Live != nil, "[control] route or a [live] table", "to give it a target")
-	need(c.Control.RoutePath == "" || h.Position.Device != "", "a [position] table", "to find it on its route")
+	need(c.Control.RoutePath == "" || h.Position.Device != "" || c.Camera != nil, "a [position] table or a [camera] table", "to find it on its route")
 	const coarsest = 0.1 // m; beyond it, a vehicle that sets off has lurched before it is seen to move
 	if h.Wheel.Device == Encoder && max(h.Wheel.Metres, -h.Wheel.Metres) > coarsest {
 		doc.section("wheel").fail("pulses_per_m", "to drive, an encoder needs at least %g pulses a metre", 1/coarsest)

@@ -53,7 +53,7 @@ func (h *hello) startKeeper(faults *faults) (*keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startKeeper(cfg, route, newQueues(cfg, cfg.Record != nil), faults, h.About)
+	return startKeeper(cfg, route, newQueues(cfg, true), faults, h.About)
 }
 
 func sendAdvice(out *gob.Encoder, q *queues) {
@@ -64,6 +64,8 @@ func sendAdvice(out *gob.Encoder, q *queues) {
 			a.Order = &o
 		case o := <-q.orders:
 			a.Order = &o
+		case s := <-q.sightings:
+			a.Sighting = &s
 		case c := <-q.charts:
 			if a.Chart = (&plainChart{Path: c.path, Profile: c.profile.Plain(), Pace: c.pace}); c.path != 0 {
 				a.Chart.Points = c.profile.Path().Points()

@@ -50,7 +50,7 @@ func Run(ctx context.Context, cfg *config.Config, host Host) error {
 		return Fatal(err)
 	}
 	r := &run{Host: host, cfg: cfg, route: route, faults: newFaults(host.Log)}
-	r.loop = newLoop(cfg, route, newQueues(cfg, cfg.Record != nil && cfg.Rig != nil))
+	r.loop = newLoop(cfg, route, newQueues(cfg, cfg.Rig != nil))
 	if policy, err := cfg.LoadPolicy(pathOf(route)); err != nil {
 		return Fatal(err)
 	} else if policy != nil {

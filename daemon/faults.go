@@ -36,7 +36,7 @@ var (
 	guardTripped = fault{"guard_tripped", halted, "Put the cause right, then disarm and arm again."}
 	overridden   = fault{"overridden", halted, "Let go of the controls, then disarm and arm again."}
 	noSpeed      = fault{"no_speed", halted, "Check the wheel sensor, then disarm and arm again."}
-	noPosition   = fault{"no_position", halted, "Wait for a fix, or check the receiver and its antenna."}
+	noPosition   = fault{"no_position", halted, "Wait for a fix, or check the receiver and its antenna, or the camera."}
 	offRoute     = fault{"off_route", halted, "Disarm, put the vehicle on its route facing forward, and arm again."}
 	noTarget     = fault{"no_target", halted, "Set [control] route, or send a target speed at least once a second."}
 	tooSteep     = fault{"too_steep", halted, "Lighten the vehicle or take it off the slope, then disarm and arm again."}
@@ -48,6 +48,8 @@ var (
 	keeperDown       = fault{"keeper_down", degraded, "Look for the cause in the log. It is started again by itself."}
 	wheelDoubted     = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
 	fitFailed        = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
+	cameraFailed     = fault{"camera_failed", degraded, hardware.CameraRemedy}
+	placesLost       = fault{"places_lost", degraded, "Free space on the disk of [map] dir, or repair it."}
 	noEngine         = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
 	mapDistrusted    = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}
 	learnerBehind    = fault{"learner_behind", degraded, "Free some CPU, or raise [map] cell_m."}

@@ -19,6 +19,7 @@ import (
 type keeper struct {
 	workshop
 	pace *pace
+	eye  *eye // nil with no camera
 
 	learning, sharing, serving sync.WaitGroup
 	recorded                   func()
@@ -99,6 +100,12 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, 
 	serving, dismiss := context.WithCancel(context.Background())
 	k.finish, k.dismiss = finish, dismiss
 	k.serving.Go(func() { k.keepHouse(serving) })
+	if cfg.Camera != nil {
+		k.eye = newEye(newSpotter(&k.workshop, path))
+		if k.learning.Go(func() { k.eye.run(q.watching.ticks) }); cfg.Camera.Path != "" {
+			go k.eye.watch(serving) // a camera that hangs is not waited for
+		}
+	}
 	if link != nil {
 		k.sharing.Go(func() { link.Run(sharing) })
 		go (&desk{workshop: &k.workshop, link: link}).run(serving) // a query that is under way is not waited for

@@ -92,10 +92,8 @@ func (l *learner) run() {
 func (l *learner) learn(t *tick) {
 	if t.First || l.recorder == nil {
 		l.endTrip()
-		// Passes with no date are ordered by name, and the board's clock is the best guess there is.
-		name := fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10])
 		spec := l.cfg.Vehicle
-		l.recorder = road.NewRecorder(road.Trip{Name: name, Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: latest(&l.board.context)})
+		l.recorder = road.NewRecorder(road.Trip{Name: TripName(), Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: latest(&l.board.context)})
 	}
 	l.last = *t
 	l.handled++
@@ -108,6 +106,9 @@ func (l *learner) learn(t *tick) {
 		l.keep(l.recorder.Add(control.Observation(&t.Reading, t.Status.Calibration)))
 	}
 }
+
+// TripName makes one up. Passes with no date are ordered by name, and the board's clock is the best guess there is.
+func TripName() string { return fmt.Sprintf("%08X%s", uint32(time.Now().Unix()), rand.Text()[:10]) }
 
 func (l *learner) endTrip() {
 	if l.recorder != nil {
@@ -244,7 +245,7 @@ func (l *learner) offerMap() {
 	drawn, redrawn := l.follow()
 	if profile := l.lookout.look(&l.last); (profile != l.offered || redrawn) && profile != nil {
 		c := chart{profile, l.lookout.path, drawn}
-		l.queues.offer(c)
+		replace(l.queues.charts, c)
 		l.board.chart.Store(&c)
 		l.board.warnings.Store(new(l.lookout.heeded))
 		l.offered = profile

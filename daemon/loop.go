@@ -49,6 +49,7 @@ func Settings(cfg *config.Config, route *geo.Route) control.Settings {
 func (l *loop) begin() {
 	l.controller, l.guard, l.last.First = control.New(l.settings), actuators.NewGuard(l.limits), true
 	l.targeted = math.Inf(-1)
+	l.sight(&sensors.Reading{}) // any that waits is of the last trip
 	if l.controller.UsePace(l.chart.pace); l.chart.profile != nil {
 		l.controller.UseMap(l.chart.profile)
 	}
@@ -63,6 +64,9 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 	default:
 	}
 
+	if len(l.sightings) > 0 && !r.HasFix {
+		l.sight(&r)
+	}
 	fault = cmp.Or(fault, l.obey(&r))
 	t, before := &l.last, l.last.Guard
 	phase, followed := t.Status.Phase, before == actuators.Armed && t.Status.Reason != control.NoTarget
@@ -84,6 +88,17 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 		l.reported, t.Timing = r.Time, timing{Missed: t.Timing.Missed}
 	}
 	return t.Command
+}
+
+// sight adds the camera's fix to a reading. The spotter gives none while the receiver does.
+func (l *loop) sight(r *sensors.Reading) {
+	select {
+	case s := <-l.sightings:
+		if r.Fix, r.HasFix = s.Fix, !s.Mistaken; s.Mistaken {
+			l.controller.Mislaid()
+		}
+	default:
+	}
 }
 
 // obey adds an operator's orders to a reading. A target from the vehicle's own software comes first.

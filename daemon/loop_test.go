@@ -30,7 +30,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 	r := &rehearsal{loop: newLoop(cfg, scene.Route, newQueues(cfg, true))}
 	trip := sim.NewTrip(sim.Exact(cfg.Vehicle), scene.Course, sim.Usual(), sim.Epoch, 1)
 	trip.Along = length/2 - 450
-	r.offer(chart{profile: road.NewSurvey(scene.Route.Path, 1).Cover(0, length, sim.Library(sim.Scouted(scene, 1)))})
+	replace(r.charts, chart{profile: road.NewSurvey(scene.Route.Path, 1).Cover(0, length, sim.Library(sim.Scouted(scene, 1)))})
 	r.begin()
 	for trip.Along < length/2+450 {
 		reading := trip.Sense()
@@ -71,7 +71,7 @@ func TestATickAllocatesNothing(t *testing.T) {
 	if sites := allocs.Sites(func() {
 		for i := range r.readings {
 			if i%1000 == 0 {
-				r.offer(chart{profile: profiles[i/1000%len(profiles)]})
+				replace(r.charts, chart{profile: profiles[i/1000%len(profiles)]})
 			}
 			r.tick()
 		}

@@ -46,6 +46,12 @@ type order struct {
 	Expires int64
 }
 
+// sighting is the camera's word to the loop: a fix, or that those so far were wrong.
+type sighting struct {
+	Fix      sensors.Fix
+	Mistaken bool
+}
+
 // chart is the map of the road ahead. Its path has the number 0 if it is the route's.
 type chart struct {
 	profile *road.Profile
@@ -57,25 +63,37 @@ type chart struct {
 type queues struct {
 	learning  queue
 	recording queue
-	reports   chan tick  // a few a second, for the reporter
-	charts    chan chart // the newest
+	watching  queue         // for the spotter
+	reports   chan tick     // a few a second, for the reporter
+	charts    chan chart    // the newest
+	sightings chan sighting // the newest from the camera
 	// A stop has its own, so that it always fits.
 	stops, orders chan order
 }
 
-func newQueues(cfg *config.Config, recorded bool) *queues {
-	q := &queues{reports: make(chan tick, 16), charts: make(chan chart, 1), stops: make(chan order, 1), orders: make(chan order, 8)}
-	if q.learning.ticks = make(chan tick, int(backlog*min(cfg.Control.Rate, 200))); recorded {
-		q.recording.ticks = make(chan tick, cap(q.learning.ticks))
+// newQueues makes those for the keeper's own goroutines only where it is in this process.
+func newQueues(cfg *config.Config, kept bool) *queues {
+	q := &queues{
+		reports: make(chan tick, 16), charts: make(chan chart, 1), sightings: make(chan sighting, 1),
+		stops: make(chan order, 1), orders: make(chan order, 8),
 	}
+	open := func(to *queue, needed bool) {
+		if needed {
+			to.ticks = make(chan tick, int(backlog*min(cfg.Control.Rate, 200)))
+		}
+	}
+	open(&q.learning, true)
+	open(&q.recording, kept && cfg.Record != nil)
+	open(&q.watching, kept && cfg.Camera != nil)
 	return q
 }
 
 // put passes a tick on to be learnt from and recorded. One that is First begins a trip.
 // It does not block or allocate, and only one goroutine may call it.
 func (q *queues) put(t tick) {
-	q.learning.put(t)
-	q.recording.put(t)
+	q.learning.put(&t)
+	q.recording.put(&t)
+	q.watching.put(&t)
 }
 
 // report tells whether the reporter had room for a tick.
@@ -88,13 +106,13 @@ func (q *queues) report(t tick) bool {
 	}
 }
 
-// offer replaces the chart that waits for the loop. Only one goroutine may call it.
-func (q *queues) offer(c chart) {
+// replace puts a value in a channel that holds only the newest. Only one goroutine may send on it.
+func replace[T any](newest chan T, value T) {
 	select {
-	case <-q.charts:
+	case <-newest:
 	default:
 	}
-	q.charts <- c
+	newest <- value
 }
 
 // instruct passes an order on, and tells whether the loop will have it.
@@ -113,9 +131,10 @@ func (q *queues) instruct(o order) bool {
 
 // close tells those who read the ticks that there will be no more.
 func (q *queues) close() {
-	close(q.learning.ticks)
-	if q.recording.ticks != nil {
-		close(q.recording.ticks)
+	for _, each := range []*queue{&q.learning, &q.recording, &q.watching} {
+		if each.ticks != nil {
+			close(each.ticks)
+		}
 	}
 	close(q.reports)
 }
@@ -127,10 +146,11 @@ type queue struct {
 	unbroken        bool // the last tick fitted
 }
 
-func (q *queue) put(t tick) {
+func (q *queue) put(from *tick) {
 	if q.ticks == nil {
 		return
 	}
+	t := *from
 	t.First = t.First || !q.unbroken
 	select {
 	case q.ticks <- t:

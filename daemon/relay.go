@@ -36,8 +36,9 @@ type (
 	}
 	// advice holds one of its fields.
 	advice struct {
-		Chart *plainChart
-		Order *order
+		Chart    *plainChart
+		Order    *order
+		Sighting *sighting
 	}
 	plainChart struct {
 		Path    int
@@ -222,6 +223,10 @@ func (r *relay) receive(from *gob.Decoder) {
 			r.queues.instruct(*a.Order)
 			continue
 		}
+		if err == nil && a.Sighting != nil {
+			replace(r.queues.sightings, *a.Sighting)
+			continue
+		}
 		c := a.Chart
 		if err == nil && c.Path != number {
 			number = c.Path
@@ -230,6 +235,6 @@ func (r *relay) receive(from *gob.Decoder) {
 		if err != nil {
 			return
 		}
-		r.queues.offer(chart{c.Profile.Along(path, r.cell), number, c.Pace})
+		replace(r.queues.charts, chart{c.Profile.Along(path, r.cell), number, c.Pace})
 	}
 }

@@ -27,7 +27,7 @@ func (r *run) onRig(ctx context.Context) error {
 	r.loop.pulse.waiting.Store(true)
 	var supervising sync.WaitGroup
 	supervising.Go(func() { r.supervise(ctx, func() error { return nil }) })
-	serveRig(ctx, r.cfg.Rig.Socket, r.loop, keeper.pace, r.faults)
+	serveRig(ctx, r.cfg.Rig.Socket, r.loop, keeper, r.faults)
 	supervising.Wait()
 	keeper.stop(true)
 	return nil
@@ -35,12 +35,12 @@ func (r *run) onRig(ctx context.Context) error {
 
 // serveRig runs the loop on a rig's frames until ctx ends. It waits for a rig that is not
 // there yet, or has gone; each connection is a trip of its own.
-func serveRig(ctx context.Context, socket string, l *loop, p *pace, faults *faults) {
+func serveRig(ctx context.Context, socket string, l *loop, k *keeper, faults *faults) {
 	for ctx.Err() == nil {
 		link, err := riglink.Dial(ctx, socket)
 		if err == nil {
 			faults.set(rigDown, nil)
-			err = serveTrip(ctx, link, l, p, faults)
+			err = serveTrip(ctx, link, l, k, faults)
 		}
 		if ctx.Err() == nil {
 			faults.set(rigDown, err)
@@ -52,7 +52,7 @@ func serveRig(ctx context.Context, socket string, l *loop, p *pace, faults *faul
 	}
 }
 
-func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults *faults) error {
+func serveTrip(ctx context.Context, link *riglink.Link, l *loop, k *keeper, faults *faults) error {
 	defer link.Close()
 	defer context.AfterFunc(ctx, func() { _ = link.Expire(time.Now().Add(lastWord)) })()
 	l.begin()
@@ -78,7 +78,10 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, p *pace, faults
 			command = l.step(r, actuators.NoCause)
 			l.last.Timing.add(0, sensors.Now()-began, 0)
 			l.pulse.waiting.Store(true)
-			p.await(ctx, l, !r.Armed)
+			if frame := link.Frame(); k.eye != nil && frame.HasPicture() {
+				k.eye.show(frame.Picture, r.Time)
+			}
+			k.pace.await(ctx, l, !r.Armed)
 		}
 		stopping := ctx.Err() != nil
 		if stopping {

@@ -16,6 +16,7 @@ type stateMessage struct {
 
 	Lat      *float64 `json:"lat"`
 	Lon      *float64 `json:"lon"`
+	ByCamera bool     `json:"by_camera,omitempty"`
 	Distance *float64 `json:"distance_m"`
 	Speed    *float64 `json:"speed"`
 	Target   *float64 `json:"target_speed"`
@@ -44,7 +45,7 @@ func newStateMessage(t *tick) stateMessage {
 	m := stateMessage{
 		Time: t.Reading.Time + t.Reading.Epoch.Or(0), Phase: s.Phase, Reason: s.Reason,
 		Speed: rounded(s.Speed, 3), Target: rounded(s.Target, 3), Throttle: rounded(t.Reading.Throttle.Or(math.NaN()), 4),
-		Advice: rounded(s.Advice, 4), Sliding: s.Traction.Sliding, Calibration: s.Calibration.Rounded(),
+		Advice: rounded(s.Advice, 4), Sliding: s.Traction.Sliding, ByCamera: s.ByCamera, Calibration: s.Calibration.Rounded(),
 	}
 	if s.HasPose {
 		at := s.Pose.At.LatLon()

@@ -73,4 +73,6 @@ type Fix struct {
 	Accuracy Value   // standard deviation of the error on each axis, m
 	// Suspect says that the fixes have stepped lately, so this one may be well out.
 	Suspect bool
+	// ByCamera says that it is from a place that was recognised, and not from a receiver.
+	ByCamera bool
 }

@@ -13,6 +13,8 @@ description: |-
   drives with the fleet's map. It does not steer and does not see obstacles.
 depends:
   - systemd (>= 251)
+suggests:
+  - ffmpeg
 contents:
   - { src: dist/stage/roadforce, dst: /usr/bin/roadforce, file_info: { mode: 0755 } }
   - { src: systemd/stop-unless-armed, dst: /usr/lib/roadforce/stop-unless-armed, file_info: { mode: 0755 } }

@@ -116,5 +116,5 @@ func TestARecordedDriveGivesAMapAndARouteThatIsDriven(t *testing.T) {
 		readings[i].HasFix = false
 	}
 	s.write("tunnel.csv", sim.LogCSV(readings))
-	s.refused("10.0 s into the log, there is no usable fix for 6.1 s", "route", "tunnel.csv")
+	s.refused("10.0 s into the drive, there is no usable fix for 6.1 s", "route", "tunnel.csv")
 }

@@ -63,8 +63,15 @@ the fleet's map. It controls speed only: it does not steer and does not see obst
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRun(b), newKeeper(), newManual(), newCheck(b), newSafe(b), newDemo(), newReplay(), newRead(), newMap(), newCalibrate(), newRoute(),
-		newEvaluate(), newReport(), newModel(), newWhatIf(), newImitate(), newStatus(), newCommand(), newForget(), newBroker())
+		newEvaluate(), newReport(), newModel(), newWhatIf(), newImitate(), newVideo(), newRules(), newStatus(), newCommand(), newForget(), newBroker())
 	return root
+}
+
+// group is a command that only holds others.
+func group(name, about string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: about, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }
 
 // interruptible lets the first signal end a command that has nothing to save or to make safe.

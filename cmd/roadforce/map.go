@@ -16,14 +16,7 @@ import (
 )
 
 func newMap() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "map",
-		Short: "Look at the stored map, back it up and restore it",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newMapProfile(), newMapExport(), newMapBackup(), newMapRestore())
-	return cmd
+	return group("map", "Look at the stored map, back it up and restore it", newMapProfile(), newMapExport(), newMapBackup(), newMapRestore())
 }
 
 func readRoute(cmd *cobra.Command, cfg *config.Config, path string) (*geo.Route, error) {

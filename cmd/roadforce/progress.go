@@ -22,14 +22,25 @@ func newProgress(what string, total int64) *progress {
 	return &progress{what: what, total: max(total, 1), due: time.Now().Add(time.Second)}
 }
 
+// newCount is for work whose size is not known.
+func newCount(what string) *progress {
+	return &progress{what: what, total: -1, due: time.Now().Add(time.Second)}
+}
+
 func (p *progress) add(n int64) {
-	p.done = min(p.done+n, p.total)
+	if p.done += n; p.total > 0 {
+		p.done = min(p.done, p.total)
+	}
 	now := time.Now()
 	if now.Before(p.due) {
 		return
 	}
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		fmt.Fprintf(os.Stderr, "%s: %d%%\n", p.what, 100*p.done/p.total)
+		if p.total > 0 {
+			fmt.Fprintf(os.Stderr, "%s: %d%%\n", p.what, 100*p.done/p.total)
+		} else {
+			fmt.Fprintf(os.Stderr, "%s: %d\n", p.what, p.done)
+		}
 		p.due = now.Add(2 * time.Second)
 		return
 	}

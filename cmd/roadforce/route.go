@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"roadforce/daemon/control"
+	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/trail"
 	"roadforce/sensors/logs"
 )
@@ -37,22 +38,23 @@ second. A drive that comes round to its start becomes a lap.`,
 		if err != nil {
 			return err
 		}
-		line, err := trail.New(drive)
-		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		points, err := line.Route(*tolerance)
-		if flaw, ok := errors.AsType[*trail.Flaw](err); ok {
-			return fmt.Errorf("%s: at t = %.2f, %.1f s into the log, %w; drive it again, or cut the log there", args[0], flaw.Time, flaw.Time-drive[0].Time, err)
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		return printRoute(cmd, points, *tolerance)
+		return printRoute(cmd, args[0], drive, *tolerance)
 	}
 	return cmd
 }
 
-func printRoute(cmd *cobra.Command, points []trail.Waypoint, tolerance float64) error {
+// printRoute takes a drive, and the name of where that came from.
+func printRoute(cmd *cobra.Command, name string, drive []road.Observation, tolerance float64) error {
+	line, err := trail.New(drive)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	points, err := line.Route(tolerance)
+	if flaw, ok := errors.AsType[*trail.Flaw](err); ok {
+		return fmt.Errorf("%s: at t = %.2f, %.1f s into the drive, %w; drive it again, or cut it there", name, flaw.Time, flaw.Time-drive[0].Time, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	fmt.Fprintln(out, "lat,lon,speed")
 	length, stops, shape := 0.0, 0, "an open route"

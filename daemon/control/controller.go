@@ -95,6 +95,12 @@ func (c *Controller) UseMap(profile *road.Profile) {
 // UsePace gives the controller speeds that it keeps under on its route.
 func (c *Controller) UsePace(pace imitation.Pace) { c.outlook.pace, c.outlook.stale = pace, true }
 
+// Mislaid says that the fixes so far were wrong. On a route the vehicle stops, as if it had left that.
+func (c *Controller) Mislaid() {
+	c.locator.lose(&c.estimator)
+	c.screen.believeNext()
+}
+
 // Step takes the next reading, removes from it whatever is not to be believed, and brings its wheel
 // speed up to date. While engaged is false someone else drives, and the controller only advises.
 func (c *Controller) Step(r *sensors.Reading, engaged bool) Status {
@@ -191,6 +197,7 @@ func (c *Controller) estimate(r *sensors.Reading) {
 	}
 	s.WheelDoubted, s.DriveCut, s.Traction = doubted, e.cut.Cut, c.traction.Traction
 	if s.Pose, s.HasPose = c.screen.Pose(); r.HasFix {
+		s.ByCamera = r.Fix.ByCamera
 		c.locator.sight(s.Pose, r.Fix.Time, e)
 	}
 	c.target.step(r.Time, r.TargetSpeed)

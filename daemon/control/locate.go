@@ -88,11 +88,14 @@ func (l *locator) sight(pose road.Pose, t float64, e *estimator) {
 		l.place(pose, foot.Along, t, e)
 		return
 	}
-	l.located = false
-	e.use(nil, e.x[along])
-	if !l.aligned { // it was only a guess which pass of the path the vehicle stood on
+	if l.lose(e); !l.aligned { // it was only a guess which pass of the path the vehicle stood on
 		l.sight(pose, t, e)
 	}
+}
+
+func (l *locator) lose(e *estimator) {
+	l.located = false
+	e.use(nil, e.x[along])
 }
 
 // doublesBack tells whether the path turns round so near s that a fix could be on either leg.

@@ -27,6 +27,7 @@ type Screen struct {
 	pose     road.Pose // at the last good fix
 	poseTime float64
 	hasPose  bool
+	byCamera bool
 
 	// Dead reckoning from the last good fix to the last fix of any kind.
 	expected    geo.Point
@@ -129,6 +130,9 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 		course = place.Heading(f.Course.V)
 	}
 
+	if f.ByCamera != s.byCamera { // the two have different errors, which is no step of either
+		s.byCamera, s.step, s.doubt = f.ByCamera, fixStep{}, s.doubt+2*s.pose.Accuracy
+	}
 	odometer := s.odometer.At(f.Time)
 	step := math.Abs(odometer - s.fixOdometer)
 	if course.Known() && s.course.Known() && f.Time-s.fixTime <= latestFix {

@@ -12,7 +12,9 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon/board"
+	"roadforce/mechanisms/place"
 	"roadforce/sensors"
+	"roadforce/sensors/camera"
 )
 
 // Finding is one part's status, with what it reads.
@@ -28,6 +30,9 @@ type Finding struct {
 func Inspect(ctx context.Context, cfg *config.Config, b board.Board, show func([]Finding) bool) {
 	const showEvery = 0.2 // s
 	fixed := slices.Concat(probe("drive_output", &cfg.Hardware.DriveOutput, b), probe("brake_output", &cfg.Hardware.BrakeOutput, b))
+	if cfg.Camera != nil {
+		fixed = append(fixed, glance(cfg.Camera.Path))
+	}
 	refused := b.SetRealTime(true)
 	_ = b.SetRealTime(false) // giving it up is never refused
 	fixed = append(append(fixed, pins(cfg.Hardware, b)...), Finding{Status{Name: "real time", Err: refused, Remedy: RealTimeRemedy, Tried: true}, "allowed", true})
@@ -41,6 +46,26 @@ func Inspect(ctx context.Context, cfg *config.Config, b board.Board, show func([
 			}
 		}
 	}
+}
+
+// CameraRemedy is for a camera that gives no picture.
+const CameraRemedy = "Check the camera, its cable and [camera] path, and that the daemon's user is in the group video."
+
+func glance(path string) Finding {
+	f := Finding{Status: Status{Name: "camera", Remedy: CameraRemedy, Tried: true}}
+	source, err := camera.Open(path, 0)
+	if f.Err = err; err != nil {
+		return f
+	}
+	defer source.Close()
+	picture, err := source.Next()
+	if f.Err = err; err == nil {
+		f.Reading = fmt.Sprintf("%d by %d pixels", picture.Rect.Dx(), picture.Rect.Dy())
+		if look := place.Describe(picture); look.Blank() {
+			f.Reading += ", all of one shade"
+		}
+	}
+	return f
 }
 
 func probe(name string, o *config.Output, b board.Board) []Finding {

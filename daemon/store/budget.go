@@ -25,11 +25,12 @@ type use int
 const (
 	unvisited use = iota // in a tile that the vehicle has never driven in, and is not near
 	visited
+	sighted // what the camera saw in a wanted tile
 	wanted
 	unsent // nobody else has it
 )
 
-// item is an experience that could be given up.
+// item is an experience or a reel that could be given up.
 type item struct {
 	key    string
 	size   int64
@@ -80,6 +81,9 @@ func (s *Store) rank(ctx context.Context, b Budget) (items []item, outbox map[st
 			break
 		}
 		items, err = s.rankTile(items, tile, b, here.Distance(tile.Centre().Point()))
+	}
+	if err == nil {
+		items, err = s.rankPlaces(items, b, here)
 	}
 	for i := range items {
 		if outbox[items[i].key] != "" || strings.HasSuffix(items[i].key, private) {

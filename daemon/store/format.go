@@ -34,6 +34,7 @@ const (
 	trips        = "trip "
 	forgottens   = "forgotten "
 	exclusions   = "excluded "
+	places       = "places "
 	// slots are not read, and a map that is rewritten loses them.
 	slots = "slot "
 	// private ends the key of an experience that is never to be shared.
@@ -88,6 +89,30 @@ func tripBody(revision int, fingerprint [sha256.Size]byte) []byte {
 }
 
 func parseTripBody(body []byte) (revision int) { return int(binary.BigEndian.Uint32(body)) }
+
+func placesPrefix(vehicle string) string { return places + vehicle + " " }
+
+// reelName is the key of a reel of places. Its body is place.Encode's.
+type reelName struct {
+	vehicle    string
+	tile       geo.Tile
+	generation int64
+	trip       string
+	part       int
+}
+
+func (n reelName) key() string {
+	return fmt.Sprintf("%s%s %016x %s %016x", placesPrefix(n.vehicle), n.tile, n.generation, n.trip, n.part)
+}
+
+func parseReelKey(key string) (n reelName, ok bool) {
+	var tile string
+	_, err := fmt.Sscanf(key, places+"%s %s %x %s %x", &n.vehicle, &tile, &n.generation, &n.trip, &n.part)
+	if err == nil {
+		n.tile, err = geo.ParseTile(tile)
+	}
+	return n, err == nil
+}
 
 // tombstone is an order to forget a vehicle's experiences from before a generation.
 type tombstone struct {

@@ -69,7 +69,7 @@ func TestKillsInMidWriteLeaveAStoreThatOpensWhole(t *testing.T) {
 
 		s, err := OpenReadOnly(dir)
 		must(t, err)
-		must(t, s.pages(func(records []entry) error {
+		must(t, s.pages("", func(records []entry) error {
 			for _, r := range records {
 				if r.body() == nil {
 					return corrupt(r.Key)

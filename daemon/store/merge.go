@@ -53,7 +53,7 @@ func Restore(ctx context.Context, dir, backup string) (total Merged, err error) 
 	if err != nil {
 		return total, err
 	}
-	err = from.pages(func(records []entry) error {
+	err = from.pages("", func(records []entry) error {
 		m, err := to.absorb(records)
 		total = Merged{total.Added + m.Added, total.Known + m.Known, total.Corrupt + m.Corrupt}
 		return errors.Join(err, ctx.Err())
@@ -110,6 +110,8 @@ func (s *Store) merge(r entry, m *Merged) error {
 		if keep = held == nil && s.records.get(h.key()) != nil; keep {
 			s.announce(h.Tile)
 		}
+	case places:
+		keep = held == nil && !s.Rules().forgetsReel(r.Key)
 	case trips:
 		keep = len(body) >= 4 && (held == nil || parseTripBody(body) > parseTripBody(held))
 	case supersedings:

@@ -137,10 +137,10 @@ func readPage(scan func(prefix, from string, visit func(entry) bool) error, pref
 	return p, err
 }
 
-// pages visits every record of the store, until visit fails.
-func (s *Store) pages(visit func([]entry) error) error {
+// pages visits every record whose key has a prefix, until visit fails.
+func (s *Store) pages(prefix string, visit func([]entry) error) error {
 	for from := ""; ; {
-		p, err := s.page("", from, pageRecords)
+		p, err := s.page(prefix, from, pageRecords)
 		if err == nil {
 			err = visit(p.Records)
 		}

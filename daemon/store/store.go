@@ -1,5 +1,5 @@
 // Package store keeps a vehicle's map on disk: the experiences that it holds, by tile,
-// which of them it has yet to share, and whom it has been told to exclude or to forget.
+// which of them it has yet to share, what its camera has seen, and whom it has been told to exclude or to forget.
 //
 // Changes wait in memory, where every read sees them, until Flush writes them in one
 // transaction. That spares an SD card, and keeps the disk out of the callers' way.

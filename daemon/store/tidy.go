@@ -55,6 +55,7 @@ func (s *Store) erase(ctx context.Context) error {
 		for _, key := range s.records.keys(supersededPrefix(id)) { // they name tiles
 			s.records.delete(key)
 		}
+		s.erasePlaces(id)
 	}
 	s.mu.Unlock()
 	if s.file != nil && err == nil {
@@ -102,7 +103,7 @@ func (s *Store) copy(ctx context.Context, path string, without map[string]bool) 
 		return nil, err
 	}
 	f.packed = true
-	err = s.pages(func(records []entry) error {
+	err = s.pages("", func(records []entry) error {
 		var changes []*change
 		for _, r := range records {
 			if body := r.body(); body != nil && !without[r.Key] && !strings.HasPrefix(r.Key, slots) {

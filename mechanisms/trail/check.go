@@ -13,12 +13,14 @@ type Flaw struct {
 
 func (f *Flaw) Error() string { return f.Cause }
 
+// Between two fixes, the line is known for the longer of these.
+const (
+	longestGap = 3.5 // s: a 1 Hz receiver may miss two fixes
+	blindest   = 5.0 // m, in which no vehicle leaves its lane unnoticed
+)
+
 // checkFixes refuses a stretch whose line is not known, at the drive's ends too.
 func (t *Trail) checkFixes() error {
-	const (
-		longestGap = 3.5 // s: a 1 Hz receiver may miss two fixes
-		blindest   = 5.0 // m, in which no vehicle leaves its lane unnoticed
-	)
 	last := 0
 	for i := range t.drive {
 		a, b := &t.drive[last], &t.drive[i]

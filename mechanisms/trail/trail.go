@@ -102,6 +102,23 @@ func smooth(fixes []Mark, i int, reach float64) Mark {
 // At returns the place at a reading of the odometer. The line goes on straight past its ends.
 func (t *Trail) At(odometer float64) geo.Point { return at(t.Marks, odometer) }
 
+// When returns the odometer and the speed at a time, if the drive has fixes around it. The speed is negative in reverse.
+func (t *Trail) When(time float64) (odometer, speed float64, known bool) {
+	i := sort.Search(len(t.drive), func(i int) bool { return t.drive[i].Time > time })
+	if i == 0 || i == len(t.drive) {
+		return 0, 0, false
+	}
+	a, b := &t.drive[i-1], &t.drive[i]
+	speed = (t.Odometer[i] - t.Odometer[i-1]) / (b.Time - a.Time)
+	odometer = t.Odometer[i-1] + speed*(time-a.Time)
+	next := sort.Search(len(t.Marks), func(i int) bool { return t.Marks[i].Odometer > odometer })
+	if a.WheelSpeed < 0 {
+		speed = -speed
+	}
+	gap := t.Marks[min(next, len(t.Marks)-1)].Odometer - t.Marks[max(0, next-1)].Odometer
+	return odometer, speed, next > 0 && next < len(t.Marks) && gap < max(blindest, t.Reach(), longestGap*speed)
+}
+
 func at(marks []Mark, odometer float64) geo.Point {
 	i := sort.Search(len(marks)-2, func(i int) bool { return marks[i+1].Odometer >= odometer })
 	a, b := marks[i], marks[i+1]

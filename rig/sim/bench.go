@@ -2,9 +2,12 @@ package sim
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	"image/jpeg"
 	"net"
 	"time"
 
@@ -32,9 +35,20 @@ func Listen(socket string) (*Bench, error) {
 }
 
 // Exchange sends a reading and returns the daemon's answer. It waits for a daemon if none is connected.
-func (b *Bench) Exchange(r sensors.Reading) (riglink.Answer, error) {
-	line, err := json.Marshal(riglink.NewFrame(r))
-	if err != nil {
+func (b *Bench) Exchange(r sensors.Reading) (riglink.Answer, error) { return b.Show(r, nil) }
+
+// Show is Exchange with a picture, unless that is nil.
+func (b *Bench) Show(r sensors.Reading, picture *image.Gray) (riglink.Answer, error) {
+	frame := riglink.NewFrame(r)
+	var err error
+	if picture != nil {
+		var file bytes.Buffer
+		if err = jpeg.Encode(&file, picture, nil); err == nil {
+			frame.Image, err = json.Marshal(file.Bytes())
+		}
+	}
+	line, failed := json.Marshal(frame)
+	if err = errors.Join(err, failed); err != nil {
 		return riglink.Answer{}, err
 	}
 	return b.Send(line)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"time"
 )
 
@@ -15,6 +16,10 @@ type Errand struct {
 	Manned bool
 	// RealTime paces the trip by the wall clock. Otherwise it runs as fast as the daemon answers.
 	RealTime bool
+	// Film, if set, gives ten pictures a second.
+	Film *Film
+	// Roofed, if set, says where no fix arrives.
+	Roofed func(along float64) bool
 }
 
 // Run parks for a second, arms, and drives until the vehicle has stood for a second at the route's end.
@@ -31,7 +36,12 @@ func (e Errand) Run(ctx context.Context, bench *Bench) (record Record, err error
 		}
 		reading := t.Sense()
 		reading.Armed = tick >= second
-		answer, err := bench.Exchange(reading)
+		reading.HasFix = reading.HasFix && (e.Roofed == nil || !e.Roofed(t.Along))
+		var picture *image.Gray
+		if e.Film != nil && tick%(second/10) == 0 {
+			picture = e.Film.At(t.Along)
+		}
+		answer, err := bench.Show(reading, picture)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return record, err
 		}

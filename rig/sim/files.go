@@ -20,6 +20,8 @@ type Setup struct {
 	Fleet, Broker string // both empty to run alone; spaces separate several brokers
 	// FleetKeys are further lines for [fleet], and may go on into other tables.
 	FleetKeys string
+	// Exclude is a peer whose experiences are not used, and Tables is the rest of the file.
+	Exclude, Tables string
 	// Route is nil for none, and Speeds is nil for a route that is only a path.
 	Route  []geo.LatLon
 	Speeds []float64
@@ -62,12 +64,16 @@ func (s Setup) Write(dir string) error {
 	if s.Broker != "" {
 		fmt.Fprintf(&config, "\n[fleet]\nname = %q\nbroker = [\"%s\"]\n%s\n", s.Fleet, strings.ReplaceAll(s.Broker, " ", `", "`), s.FleetKeys)
 	}
-	fmt.Fprintf(&config, "\n[map]\ndir = %q\n\n[rig]\nsocket = %q\n\n[control]\nmode = %q\n", MapDir, SocketFile, s.Mode)
+	fmt.Fprintf(&config, "\n[map]\ndir = %q\n", MapDir)
+	if s.Exclude != "" {
+		fmt.Fprintf(&config, "exclude = [%q]\n", s.Exclude)
+	}
+	fmt.Fprintf(&config, "\n[rig]\nsocket = %q\n\n[control]\nmode = %q\n", SocketFile, s.Mode)
 	if s.Route != nil {
 		fmt.Fprintf(&config, "route = %q\n", RouteFile)
 		files[RouteFile] = RouteCSV(s.Route, s.Speeds)
 	}
-	files[ConfigFile] = config.String()
+	files[ConfigFile] = config.String() + s.Tables
 
 	err := os.MkdirAll(dir, 0o755)
 	for name, text := range files {

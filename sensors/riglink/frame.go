@@ -4,23 +4,40 @@
 package riglink
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"image"
 
 	"roadforce/sensors"
+	"roadforce/sensors/camera"
 )
 
 // Frame is one tick, from the rig to the daemon. A nil field is absent.
 type Frame struct {
-	Time        *float64 `json:"t"`
-	Armed       bool     `json:"armed"`
-	Go          bool     `json:"go,omitempty"`
-	WheelSpeed  *float64 `json:"wheel_speed,omitempty"`
-	Throttle    *float64 `json:"throttle,omitempty"`
-	RPM         *float64 `json:"rpm,omitempty"`
-	Power       *float64 `json:"power,omitempty"`
-	TargetSpeed *float64 `json:"target_speed,omitempty"`
-	Fix         *Fix     `json:"fix,omitempty"`
+	Time        *float64        `json:"t"`
+	Armed       bool            `json:"armed"`
+	Go          bool            `json:"go,omitempty"`
+	WheelSpeed  *float64        `json:"wheel_speed,omitempty"`
+	Throttle    *float64        `json:"throttle,omitempty"`
+	RPM         *float64        `json:"rpm,omitempty"`
+	Power       *float64        `json:"power,omitempty"`
+	TargetSpeed *float64        `json:"target_speed,omitempty"`
+	Fix         *Fix            `json:"fix,omitempty"`
+	Image       json.RawMessage `json:"image,omitempty"`
 }
+
+// Picture decodes the frame's image, which is a picture's file in base64. That is slow, and is for whoever needs it.
+func (f *Frame) Picture() (*image.Gray, error) {
+	var file []byte
+	if err := json.Unmarshal(f.Image, &file); err != nil {
+		return nil, fmt.Errorf(`"image" is not base64 text: %w`, err)
+	}
+	return camera.Decode(file)
+}
+
+// HasPicture tells whether the frame has an image.
+func (f *Frame) HasPicture() bool { return f.Image != nil && string(f.Image) != "null" }
 
 // Fix is a position, with the time at which it was true.
 type Fix struct {

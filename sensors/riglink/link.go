@@ -15,7 +15,7 @@ import (
 	"roadforce/sensors"
 )
 
-// MaxFrame is the longest line that a rig may send, in bytes. A full frame has about 300.
+// MaxFrame is the longest line that a rig may send, in bytes. A full frame has about 300, and a small picture.
 const MaxFrame = 64 << 10
 
 // ErrFrame marks a line that is not a frame. It still needs an answer, and the link goes on.
@@ -27,6 +27,7 @@ type Link struct {
 	lines *bufio.Scanner
 	out   *json.Encoder
 	count int
+	last  *Frame
 }
 
 // Dial connects to the rig that listens on a socket.
@@ -57,6 +58,7 @@ func (l *Link) Read() (sensors.Reading, error) {
 		if err != nil {
 			return r, fmt.Errorf("%w on line %d: %w", ErrFrame, l.count, err)
 		}
+		l.last = &frame
 		return r, nil
 	}
 	if errors.Is(l.lines.Err(), bufio.ErrTooLong) {
@@ -64,6 +66,9 @@ func (l *Link) Read() (sensors.Reading, error) {
 	}
 	return sensors.Reading{}, cmp.Or(l.lines.Err(), io.EOF)
 }
+
+// Frame returns the last that was read without an error.
+func (l *Link) Frame() *Frame { return l.last }
 
 // Write answers the last frame.
 func (l *Link) Write(a Answer) error { return l.out.Encode(a) }

@@ -26,3 +26,6 @@ func readCamera(s section, onRig bool) *Camera {
 	}
 	return &Camera{Path: s.path("path", "/dev/video0"), Rate: s.number("rate_hz", 10, 1, 60), Latency: s.number("latency_s", usualLatency, 0, 1)}
 }
+
+// Spacing is how far apart places are kept, in metres. Between near walls, a view is new after about one.
+func (m *Map) Spacing() float64 { return min(m.Cell, 1) }

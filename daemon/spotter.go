@@ -43,7 +43,7 @@ func newSpotter(w *workshop, route *geo.Path) *spotter {
 func (s *spotter) step(t *tick) {
 	if id := s.cfg.Vehicle.ID; t.First || s.winder == nil || s.db.Rules().Generation(id) != s.generation {
 		s.endTrip()
-		s.winder, s.generation = &place.Winder{Trip: TripName(), Spacing: s.cfg.Map.Cell}, s.db.Rules().Generation(id)
+		s.winder, s.generation = &place.Winder{Trip: TripName(), Spacing: s.cfg.Map.Spacing()}, s.db.Rules().Generation(id)
 		s.received, s.fixed, s.locator, s.stale = sensors.Sample{}, sensors.Sample{}, nil, true
 	} else {
 		s.odometer += t.Status.Speed * max(0, min(1, t.Reading.Time-s.last.Reading.Time))
@@ -93,7 +93,7 @@ func (s *spotter) whereabouts(time float64) (p place.Place, ok bool) {
 	p.Speed, p.Accuracy = status.Speed, status.Pose.Accuracy+reckoning*math.Abs(since)
 	if s.route != nil && status.Located {
 		along := status.Along - (s.odometer - s.odometerAt(time))
-		p.At, p.Heading = s.route.At(along), s.route.Heading(along, s.cfg.Map.Cell)
+		p.At, p.Heading = s.route.At(along), s.route.Heading(along, s.cfg.Map.Spacing())
 	} else if status.HasPose && math.Abs(time-s.fixed.Time) < silence {
 		p.At, p.Heading = status.Pose.At.Move(status.Pose.Heading, since), status.Pose.Heading
 	}
@@ -104,7 +104,7 @@ func (s *spotter) keep(reel *place.Reel) {
 	if reel == nil {
 		return
 	}
-	kept, err := s.db.See(s.cfg.Vehicle.ID, reel, s.cfg.Map.Cell)
+	kept, err := s.db.See(s.cfg.Vehicle.ID, reel, s.cfg.Map.Spacing())
 	if s.faults.set(placesLost, err); kept {
 		s.stale = true
 		s.board.recorded.Store(true)
@@ -119,7 +119,7 @@ func (s *spotter) find(look *place.Look, time float64) {
 		if err != nil {
 			s.faults.set(storeCorrupt, err)
 		}
-		s.locator, s.stale, s.told, s.located = place.NewLocator(s.route, reels, s.cfg.Map.Cell), false, false, odometer
+		s.locator, s.stale, s.told, s.located = place.NewLocator(s.route, reels, s.cfg.Map.Spacing()), false, false, odometer
 	}
 	if s.locator == nil {
 		return
@@ -140,7 +140,7 @@ func (s *spotter) find(look *place.Look, time float64) {
 		at := s.route.At(fix.Along).LatLon()
 		replace(s.queues.sightings, sighting{Fix: sensors.Fix{
 			Time: time, Lat: at.Lat, Lon: at.Lon, Accuracy: sensors.Measured(fix.Accuracy), ByCamera: true,
-			Course: sensors.Measured(at.Course(s.route.Heading(fix.Along, s.cfg.Map.Cell))),
+			Course: sensors.Measured(at.Course(s.route.Heading(fix.Along, s.cfg.Map.Spacing()))),
 		}})
 	}
 }

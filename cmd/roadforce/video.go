@@ -157,7 +157,7 @@ log gives their positions. No picture is stored.`,
 			return err
 		}
 		defer video.Close()
-		winder := place.Winder{Trip: daemon.TripName(), Spacing: cfg.Map.Cell}
+		winder := place.Winder{Trip: daemon.TripName(), Spacing: cfg.Map.Spacing()}
 		reels := winder.Along(line, video.pictures, drive[0].Time+*start, rate)
 		if video.err == nil && len(reels) == 0 {
 			return fmt.Errorf("%s shows nothing while the vehicle moves with a fix; check --start", args[0])
@@ -168,7 +168,7 @@ log gives their positions. No picture is stored.`,
 		if err != nil {
 			return err
 		}
-		seen, added, err := keepReels(db, cfg.Vehicle.ID, reels, cfg.Map.Cell)
+		seen, added, err := keepReels(db, cfg.Vehicle.ID, reels, cfg.Map.Spacing())
 		if err = errors.Join(err, db.Close()); err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %d places, %d new\n", args[0], seen, added)
 		}
@@ -177,9 +177,9 @@ log gives their positions. No picture is stored.`,
 	return cmd
 }
 
-func keepReels(db *store.Store, vehicle string, reels []*place.Reel, cell float64) (seen, added int, err error) {
+func keepReels(db *store.Store, vehicle string, reels []*place.Reel, spacing float64) (seen, added int, err error) {
 	for _, reel := range reels {
-		kept, err := db.See(vehicle, reel, cell)
+		kept, err := db.See(vehicle, reel, spacing)
 		if seen += len(reel.Places); kept {
 			added += len(reel.Places)
 		}
@@ -223,7 +223,7 @@ and its stops as a route. The route is nowhere faster than this vehicle has gone
 			return err
 		}
 		defer video.Close()
-		way, err := place.Follow(reels, cfg.Map.Cell, video.pictures, rate)
+		way, err := place.Follow(reels, cfg.Map.Spacing(), video.pictures, rate)
 		if video.err != nil {
 			return video.err
 		} else if err != nil {

@@ -69,16 +69,17 @@ func project(path *geo.Path, reels []*Reel, spacing float64) (marks []mark) {
 			centre := path.At(middle)
 			for i := range r.Places {
 				p := &r.Places[i]
-				beside := lane*spacing + 2*p.Accuracy
-				if p.At.Distance(centre) > piece/2+beside {
+				slack := lane*spacing + 2*p.Accuracy
+				if p.At.Distance(centre) > piece/2+slack {
 					continue
 				}
 				foot := path.Project(p.At, middle, piece)
-				within := foot.Along >= middle-piece/2 && foot.Along < min(middle+piece/2, path.Length())
-				if !path.Closed() && (foot.Along < 0 && middle < piece || foot.Along >= path.Length() && middle+piece/2 >= path.Length()) {
-					within = math.Abs(foot.Along-max(0, min(path.Length(), foot.Along))) < spacing
+				owner := foot.Along
+				if !path.Closed() && foot.Along > -slack && foot.Along < path.Length()+slack { // a vehicle may stand just past an end
+					owner = max(0, min(owner, math.Nextafter(path.Length(), 0)))
 				}
-				if within && foot.Offset < beside && p.Heading.Cos(path.Heading(foot.Along, spacing)) > sameWay {
+				within := owner >= middle-piece/2 && owner < min(middle+piece/2, path.Length())
+				if within && foot.Offset < slack && p.Heading.Cos(path.Heading(foot.Along, spacing)) > sameWay {
 					marks = append(marks, mark{foot.Along, p})
 				}
 			}
@@ -188,7 +189,7 @@ func (l *Locator) pinpoint(marks []mark, scores []float32) (fix Fix, shown bool)
 	var near []int
 	best := 0
 	for i, m := range marks {
-		if math.Abs(l.apart(m.along, l.centre(l.peak))) <= beside*l.width {
+		if math.Abs(l.apart(l.centre(l.bin(m.along)), l.centre(l.peak))) <= beside*l.width {
 			if near = append(near, i); len(near) == 1 || scores[i] > scores[best] {
 				best = i
 			}

@@ -32,6 +32,15 @@ func TestALocatorFindsAVehicleThatStandsAnywhere(t *testing.T) {
 	}
 }
 
+func TestALocatorFindsAVehicleThatStandsJustBeforeItsRoute(t *testing.T) {
+	path := sim.Campus(town, 100, 3).Route.Path
+	scenery := sim.NewScenery(path, 1)
+	l := place.NewLocator(path, wind("a", path, scenery.Film(1), -4, 100), 1)
+	if fix, verdict := l.Step(new(place.Describe(scenery.Film(2).At(-4))), 0); verdict != place.Found || math.Abs(fix.Along+4) > 0.5 {
+		t.Error(fix, verdict)
+	}
+}
+
 func TestALocatorLapsWithAWheelThatIsOffScale(t *testing.T) {
 	t.Parallel()
 	route, err := geo.NewRoute(sim.Trace(town, 0, sim.Piece{Length: 100}, sim.Piece{Length: 60, Turn: 180}, sim.Piece{Length: 100}, sim.Piece{Length: 60, Turn: 180}), nil)

@@ -12,7 +12,7 @@ const (
 	// rowHeight is in columns. Rows are the coarser, since they say less about where the camera stands.
 	rowHeight = 1.4
 	// faintest is the weakest edge that counts, as a share of the frame's mean brightness. It is above a camera's noise.
-	faintest = 0.09
+	faintest = 0.13
 )
 
 // column has, in its high half, a bit for each row that gets brighter to the right, and in its low half, darker.

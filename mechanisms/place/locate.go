@@ -95,7 +95,7 @@ func (l *Locator) Idle() bool { return !l.sure && !l.onTrial }
 // Tell says where the vehicle is known to be by other means, to within some metres.
 func (l *Locator) Tell(along, accuracy float64) {
 	for i := range l.odds {
-		miss := l.apart(l.centre(i), along) / max(l.width, accuracy)
+		miss := l.apart(l.centre(i), l.centre(l.bin(along))) / max(l.width, accuracy)
 		l.odds[i] = float32(math.Exp(-min(miss*miss/2, 30)))
 	}
 	l.belief = unsure(len(l.odds))

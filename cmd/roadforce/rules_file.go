@@ -15,7 +15,7 @@ import (
 const (
 	// rulesFormat changes whenever an older program would misread a file.
 	rulesFormat = 1
-	// maxRulesBytes is some fifty times what a table of a dozen columns gives.
+	// maxRulesBytes is some forty times what a table of a dozen columns gives.
 	maxRulesBytes = 16 << 20
 )
 

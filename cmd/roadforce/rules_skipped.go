@@ -76,7 +76,8 @@ func (r *skippedRows) recover(line []byte, each func(rules.Situation)) {
 		}
 		if !bytes.Equal(line, h.line) {
 			continue
-		} else if h.units {
+		}
+		if h.units {
 			r.t.note("units", r.lines.Number(), "the row has words and no numbers, and is taken as units")
 		} else {
 			each(h.situation)

@@ -124,11 +124,11 @@ func (s *search) polish(d draft) draft {
 	for {
 		before := d
 		d = s.revise(d)
-		for i := len(d.shapes) - 1; i >= 0; i-- {
-			rest := omit(d.shapes, i)
+		for _, sh := range slices.Backward(d.shapes) {
+			rest := omit(d.shapes, slices.IndexFunc(d.shapes, sh.equal))
 			if next := s.draft(rest); next.beats(d) {
 				d = next
-			} else if next := s.insert(rest, d.shapes[i]); next.beats(d) {
+			} else if next := s.insert(rest, sh); next.beats(d) {
 				d = next
 			}
 		}

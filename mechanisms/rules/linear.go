@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -45,15 +46,15 @@ func (l *Linear) At(s Situation) float64 {
 
 // String reads as "about 0.2 + 1.5 × grip, which errs by 0.1 and not 0.4".
 func (l *Linear) String() string {
-	text := fmt.Sprintf("about %.4g", l.Intercept)
+	terms := []string{fmt.Sprintf("about %.4g", l.Intercept)}
 	for _, slope := range l.Slopes {
 		sign := "+"
 		if slope.Per < 0 {
 			sign = "-"
 		}
-		text += fmt.Sprintf(" %s %.4g × %s", sign, math.Abs(slope.Per), shown(slope.Name))
+		terms = append(terms, fmt.Sprintf("%s %.4g × %s", sign, math.Abs(slope.Per), shown(slope.Name)))
 	}
-	return text + fmt.Sprintf(", which errs by %.2g and not %.2g", l.Error, l.ConstantError)
+	return strings.Join(terms, " ") + fmt.Sprintf(", which errs by %.2g and not %.2g", l.Error, l.ConstantError)
 }
 
 // regressor is an input over some episodes, standardised. A missing value is at the mean.

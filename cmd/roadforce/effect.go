@@ -28,7 +28,14 @@ func adjustTable(path string, x, y []string, sets [][]string) (set []string, mea
 		return found
 	}
 	both := slices.Concat(x, y)
-	rows, err := table.Open(path, table.Format{MaxBytes: maxBytes, Known: func(columns []table.Column) int { return len(find(columns, both...)) }})
+	rows, err := table.Open(path, table.Format{
+		MaxBytes: maxBytes,
+		Known:    func(columns []table.Column) int { return len(find(columns, both...)) },
+		// A row that names a treatment is a case, and is refused if its outcome is no number.
+		IsUnits: func(columns []table.Column) bool {
+			return !slices.ContainsFunc(x, func(name string) bool { return hasBelow(columns, name) })
+		},
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,6 +71,9 @@ func adjustTable(path string, x, y []string, sets [][]string) (set []string, mea
 	treatment, stratum, outcome, count := find(rows.Columns, x...), find(rows.Columns, sets[usable]...), find(rows.Columns, y...), find(rows.Columns, "count")
 	cells := map[string]causal.Case{}
 	for err == nil && rows.Next() {
+		if rows.Empty() {
+			continue
+		}
 		c := causal.Case{Treatment: words(treatment), Stratum: words(stratum), Outcome: number(outcome), Count: number(count)}
 		key := fmt.Sprintf("%q%q", c.Treatment, c.Stratum)
 		if old := cells[key]; c.Count < 0 || len(cells) == maxCells {

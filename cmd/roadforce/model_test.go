@@ -33,6 +33,19 @@ func TestModelAnswersInJSON(t *testing.T) {
 	s.refused(`no variable "Size"; it has "size"`, "model", "separated", "m.dag", "--x", "Size", "--y", "Y")
 }
 
+func TestModelAdjustLosesNoCaseToTheHeader(t *testing.T) {
+	s := newShell(t)
+	s.write("m.dag", "dag { treatment -> cured }")
+	args := strings.Fields("model adjust m.dag --x treatment --y cured --data cases.csv")
+	const header, cases = "treatment,cured\n", "A,1\nA,0\n,\nB,1\n"
+	for first, want := range map[string]string{"A,yes\n": `cases.csv:2: "yes" in column "cured" is not a number`, "A,NA\n": `cases.csv:2: "cured" is empty`} {
+		s.write("cases.csv", header+first+cases+first)
+		s.refused(want, args...)
+	}
+	s.write("cases.csv", header+"-,share\n"+cases)
+	wantLines(t, s.run(args...), `"a".* 0\.5 `, `"b".* 1 `)
+}
+
 func (v *car) configure(table, keys string) {
 	v.write(sim.ConfigFile, strings.Replace(v.read(sim.ConfigFile), "["+table+"]\n", "["+table+"]\n"+keys+"\n", 1))
 }

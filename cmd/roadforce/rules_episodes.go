@@ -5,6 +5,10 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"roadforce/mechanisms/rules"
 	"roadforce/mechanisms/vehicle"
@@ -13,22 +17,29 @@ import (
 
 var episodeTitles = []string{"action", "reward"}
 
+// isEpisodeUnits accepts any row without numbers but an episode that lacks its reward.
+func isEpisodeUnits(columns []table.Column) bool {
+	return hasBelow(columns, "reward") || !hasBelow(columns, "action")
+}
+
 // readEpisodes reads a table twice: first to tell which columns are numeric.
 func readEpisodes(path string, log io.Writer) (*rules.History, []contextColumn, error) {
 	placed, err := surveyColumns(path, log)
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := openRulesTable(path, episodeTitles, log)
+	t, err := openRulesTable(path, episodeTitles, isEpisodeUnits, log)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer t.close()
-	history, spellings, e := new(rules.History), map[string]string{}, rules.Episode{Situation: rules.Situation{}}
+	history, spellings, stems, e := new(rules.History), map[string]string{}, map[string]string{}, rules.Episode{Situation: rules.Situation{}}
 	for t.Next() {
-		if e.Reward, err = t.Number(t.index["reward"]); err != nil {
+		if t.Empty() {
+			continue
+		} else if e.Reward, err = t.Number(t.index["reward"]); err != nil {
 			return nil, nil, err
-		} else if e.Action, err = t.action(spellings); err != nil {
+		} else if e.Action, err = t.action(spellings, stems); err != nil {
 			return nil, nil, err
 		} else if e.Action == "" || math.IsNaN(e.Reward) {
 			t.note("incomplete", t.Line(), "the row has no action or no reward; it and any like it are left out")
@@ -48,8 +59,9 @@ func readEpisodes(path string, log io.Writer) (*rules.History, []contextColumn, 
 	return history, columns, t.Err()
 }
 
-// action returns the current row's, as it was first spelt: "Slow" is "slow", and 1.0 is 1.
-func (t *rulesTable) action(spellings map[string]string) (string, error) {
+// action returns the current row's, as it was first spelt: "Slow" is "slow", in full-width letters too, and 1.0 is 1.
+// It remarks on two that have one stem, which is all but the punctuation at the end.
+func (t *rulesTable) action(spellings, stems map[string]string) (string, error) {
 	text, err := t.Text(t.index["action"])
 	if err != nil {
 		return "", err
@@ -60,19 +72,23 @@ func (t *rulesTable) action(spellings map[string]string) (string, error) {
 		}
 	}
 	action, err := t.word(text)
-	key := vehicle.Word(action)
-	if x, err := t.Parse(text); err == nil {
+	key := vehicle.Word(norm.NFKC.String(action))
+	if x, err := t.Parse([]byte(key)); err == nil {
 		key = strconv.FormatFloat(x, 'g', -1, 64)
 	}
 	if spellings[key] == "" {
-		spellings[key] = action
+		stem := strings.TrimRightFunc(key, unicode.IsPunct)
+		if other := stems[stem]; other != "" {
+			t.note("punctuation", t.Line(), "the actions %.40q and %.40q differ only in punctuation; they and any like them are kept apart", other, action)
+		}
+		spellings[key], stems[stem] = action, action
 	}
 	return spellings[key], err
 }
 
 // surveyColumns returns the context columns. One is numeric if most of its values are numbers.
 func surveyColumns(path string, log io.Writer) (columns []placedColumn, err error) {
-	t, err := openRulesTable(path, episodeTitles, log)
+	t, err := openRulesTable(path, episodeTitles, isEpisodeUnits, log)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +98,7 @@ func surveyColumns(path string, log io.Writer) (columns []placedColumn, err erro
 			return nil, t.Errorf(t.HeaderLine, "the table needs a column %q, and has %s", title, table.Titles(t.Columns))
 		}
 	}
+	t.noteUnits()
 	for at, c := range t.Columns {
 		if columnKey(c.Title) == "" {
 			t.note("untitled", t.HeaderLine, "column %d has no name, and is left out", at+1)

@@ -14,7 +14,7 @@ func readSituations(path string, file *rulesFile, log io.Writer, each func(rules
 	for _, c := range file.Columns {
 		titles = append(titles, c.Name)
 	}
-	t, err := openRulesTable(path, titles, log)
+	t, err := openRulesTable(path, titles, file.isUnits, log)
 	if err != nil {
 		return err
 	}
@@ -23,26 +23,27 @@ func readSituations(path string, file *rulesFile, log io.Writer, each func(rules
 	if err != nil {
 		return err
 	}
-	lines, err := table.OpenLines(path, maxRulesTableBytes, nil)
-	if err != nil {
-		return err
-	}
-	defer lines.Close()
-	skipped, s := newSkippedRows(t, lines, columns), rules.Situation{}
+	t.noteUnits()
+	s := rules.Situation{}
 	for rows := 1; t.Next(); rows++ {
 		if rows > rules.MaxEpisodes {
 			return t.Errorf(t.Line(), "more than %d rows", rules.MaxEpisodes)
-		} else if err := skipped.upTo(t.Line(), each); err != nil {
-			return err
 		} else if err := t.situation(s, columns); err != nil {
 			return err
+		} else if t.Empty() {
+			t.note("empty", t.Line(), "the row has no values; it and any like it get the last rule's action")
 		}
 		each(s)
 	}
-	if t.Err() != nil {
-		return t.Err()
+	return t.Err()
+}
+
+// isUnits accepts a row that has a word for a number, and nothing where words belong.
+func (f *rulesFile) isUnits(columns []table.Column) bool {
+	has := func(numeric bool) bool {
+		return slices.ContainsFunc(f.Columns, func(c contextColumn) bool { return c.Numeric == numeric && hasBelow(columns, c.Name) })
 	}
-	return skipped.upTo(0, each)
+	return has(true) && !has(false)
 }
 
 // place finds the columns that the rules were learnt from. One that is absent is missing in every row.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"roadforce/mechanisms/rules"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors/table"
@@ -34,7 +36,7 @@ type rulesTable struct {
 func columnKey(title string) string { return table.Key(vehicle.Word(title)) }
 
 // openRulesTable takes for the header the line that has the most of some titles.
-func openRulesTable(path string, titles []string, log io.Writer) (*rulesTable, error) {
+func openRulesTable(path string, titles []string, isUnits func([]table.Column) bool, log io.Writer) (*rulesTable, error) {
 	t := &rulesTable{index: map[string]int{}, bar: newProgress("reading", sizeOf(path)), log: log, noted: map[string]bool{}}
 	wanted := map[string]bool{}
 	for _, title := range titles {
@@ -44,7 +46,7 @@ func openRulesTable(path string, titles []string, log io.Writer) (*rulesTable, e
 		return len(slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return !wanted[columnKey(c.Title)] }))
 	}
 	var err error
-	if t.Reader, err = table.Open(path, table.Format{MaxBytes: maxRulesTableBytes, Known: known, Progress: t.bar.add}); err != nil {
+	if t.Reader, err = table.Open(path, table.Format{MaxBytes: maxRulesTableBytes, Known: known, IsUnits: isUnits, Progress: t.bar.add}); err != nil {
 		return nil, err
 	}
 	for i, c := range t.Columns {
@@ -72,15 +74,26 @@ func (t *rulesTable) note(topic string, line int, format string, args ...any) {
 	}
 }
 
+// noteUnits tells of a row that was taken for units, since it may have been meant as data.
+func (t *rulesTable) noteUnits() {
+	if i := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Below != "" }); i >= 0 {
+		t.note("units", t.HeaderLine, "the row with %.40q under this header has no numbers, and is taken as units", t.Columns[i].Below)
+	}
+}
+
+// hasBelow tells whether a supposed row of units has something in a column.
+func hasBelow(columns []table.Column, title string) bool {
+	key := columnKey(title)
+	return slices.ContainsFunc(columns, func(c table.Column) bool { return c.Below != "" && columnKey(c.Title) == key })
+}
+
 // word returns a cell as it was typed.
 func (t *rulesTable) word(text []byte) (string, error) {
 	if !utf8.Valid(text) {
 		return "", t.Errorf(t.Line(), "%.40q is not UTF-8; save the table as CSV in UTF-8", text)
 	}
-	return undoubled(string(text)), nil
+	return strings.ReplaceAll(string(text), `""`, `"`), nil
 }
-
-func undoubled(cell string) string { return strings.ReplaceAll(cell, `""`, `"`) }
 
 // placedColumn is a context column, and where it is in a table.
 type placedColumn struct {
@@ -110,7 +123,7 @@ func (t *rulesTable) situation(s rules.Situation, columns []placedColumn) error 
 		if err != nil {
 			return err
 		}
-		s[c.Name] = rules.Word(word)
+		s[c.Name] = rules.Word(norm.NFKC.String(word))
 	}
 	return nil
 }

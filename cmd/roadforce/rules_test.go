@@ -45,7 +45,12 @@ func TestRulesAnswerEveryRow(t *testing.T) {
 		"place,temperature,weather\n,,\nlane,,fog\nlane,NA,dry\n\n# a remark\nbridge,0,dry\nlane,,fog\n,,\n":                               "NSNSSN",
 		"place,weather\nlane,fog\nlane,fog\nlane,dry\nlane,fog\nplace,weather\nyard,dry\n":                                                 "SSNSN",
 		"place,temperature,weather,note\n,°C,,\nbridge,0,dry,\"two\nlines\"\nlane,0,dry,\n":                                                "SN",
-		"place,temperature,weather\n": "",
+		"place,temperature,weather\nlane,stale,fog\nlane,0,dry\nlane,stale,fog\n":                                                          "SNS",
+		"place,temperature,weather,wind\n-,°C,-,m/s\nlane,,fog,\n,\n":                                                                      "SN",
+		"place\tweather\n\t\nlane\tｆｏｇ\n \n":                                                                                               "NS",
+		"weather,note\n,unseen\nfog,\n": "NS",
+		"weather\nfog\n\"\"\nNA\nfog\n": "SNNS",
+		"place,temperature,weather\n":   "",
 	} {
 		s.write("now.csv", text)
 		if got := s.run("rules", "decide", "rules.json", "now.csv"); got != strings.NewReplacer("S", "Go slow\n", "N", "None\n").Replace(want) {
@@ -70,6 +75,27 @@ func TestRulesAreTheSameHoweverTheTableWasSaved(t *testing.T) {
 	}
 	if s.run("rules", "learn", "episodes.csv", "--out", "saved.json", "--seed", "2"); s.read("saved.json") == s.read("rules.json") {
 		t.Error("the seed makes no difference")
+	}
+}
+
+func TestRulesRemarkOnWhatMaySurprise(t *testing.T) {
+	s := learntRules(t)
+	header, rows, _ := strings.Cut(episodeTable(), "\n")
+	for first, want := range map[string]string{
+		",°C,,,":                  `t.csv:1: the row with "°C" under this header`,
+		"text,°C,text,text,score": `t.csv:1: the row with "text" under this header`,
+		"lane,,dry,Go slow,":      "t.csv:2: the row has no action or no reward",
+	} {
+		s.write("t.csv", header+"\n"+first+"\n"+rows)
+		_, notes, err := s.try("rules", "learn", "t.csv", "--out", "t.json")
+		if err != nil || strings.Count(notes, want) != 1 || s.read("t.json") != s.read("rules.json") {
+			t.Errorf("%s: the rules differ, or the row goes unremarked: %v\n%s", first, err, notes)
+		}
+	}
+	s.write("t.csv", "action,reward\nCareful,1\nＣａｒｅｆｕｌ,1\nCareful.,0\n")
+	_, notes, err := s.try("rules", "learn", "t.csv", "--out", "t.json")
+	if err != nil || !strings.Contains(notes, `t.csv:4: the actions "Careful" and "Careful." differ`) || strings.Contains(s.read("t.json"), "Ｃ") {
+		t.Errorf("the widths are kept apart, or the full stop goes unremarked: %v\n%s", err, notes)
 	}
 }
 

@@ -57,7 +57,7 @@ func (c candidate) beats(other candidate) bool {
 	return cmp.Or(cmp.Compare(c.score, other.score), cmp.Compare(len(c.columns), len(other.columns))) > 0
 }
 
-func (r *Reader) readHeader(known func([]Column) int) error {
+func (r *Reader) readHeader(f Format) error {
 	head := r.lines.Head()
 	if err := r.lines.Err(); err != nil {
 		return err
@@ -65,7 +65,7 @@ func (r *Reader) readHeader(known func([]Column) int) error {
 	if i := slices.IndexFunc(head, func(line []byte) bool { return bytes.IndexByte(line, 0) >= 0 }); i >= 0 {
 		return r.Errorf(i+1, "this is not text; unpack the file, or save it as CSV in UTF-8")
 	}
-	best := findHeader(head, known)
+	best := findHeader(head, f.Known)
 	if best.columns == nil {
 		return r.Errorf(1, "the file is empty, or has no header")
 	}
@@ -81,11 +81,14 @@ func (r *Reader) readHeader(known func([]Column) int) error {
 		}
 		// Units, and then sources, come straight under the header or not at all.
 		if rows++; rows == len(r.headings) && rows <= 2 && !slices.ContainsFunc(fields, isData) && !bytes.Equal(line, r.headings[0]) {
-			r.headings = append(r.headings, line)
+			columns := slices.Clone(r.Columns)
 			for i, text := range fields[:min(len(fields), len(r.Columns))] {
-				if c := &r.Columns[i]; !isMissing(text) {
+				if c := &columns[i]; !isMissing(text) {
 					*[]*string{&c.Below, &c.Source}[rows-1] = string(text)
 				}
+			}
+			if f.IsUnits == nil || rows == 1 && f.IsUnits(columns) {
+				r.Columns, r.headings = columns, append(r.headings, line)
 			}
 		}
 		r.marks.observe(fields)

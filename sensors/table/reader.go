@@ -21,6 +21,9 @@ type Format struct {
 	// Known counts the columns that the caller recognises in a line. The line near the
 	// top in which it finds the most is the header.
 	Known func([]Column) int
+	// IsUnits, if set, marks a table whose rows need hold no number. Next then yields every row, even an Empty one.
+	// If the first with a value has no number, IsUnits sees it as the columns' Below, and tells whether it is units.
+	IsUnits func([]Column) bool
 	// MaxBytes is the size of the largest file to accept.
 	MaxBytes int64
 	// Progress, if set, is called with the bytes consumed since its last call.
@@ -38,6 +41,7 @@ type Reader struct {
 	lines     *Lines
 	separator byte
 	marks     marks
+	everyRow  bool
 	headings  [][]byte // the header's lines, which may recur
 	line      int
 	fields    [][]byte
@@ -50,8 +54,8 @@ func Open(path string, f Format) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{File: text.File, lines: text}
-	if err := r.readHeader(f.Known); err != nil {
+	r := &Reader{File: text.File, lines: text, everyRow: f.IsUnits != nil}
+	if err := r.readHeader(f); err != nil {
 		text.Close()
 		return nil, err
 	}
@@ -73,12 +77,19 @@ func (r *Reader) Next() bool {
 			continue
 		}
 		r.line = r.lines.number
-		if r.err = r.splitRow(text); r.err == nil && !isEmpty(r.fields) {
+		if r.err = r.splitRow(text); r.err != nil {
+			break
+		}
+		// A line of tabs is a row of empty cells where tabs divide them, and otherwise is blank.
+		if !r.Empty() || r.everyRow && (len(r.fields) > 1 || len(bytes.TrimSpace(text)) > 0) {
 			return true
 		}
 	}
 	return false
 }
+
+// Empty tells whether every value of the current row is missing. Such a row may be short of fields.
+func (r *Reader) Empty() bool { return isEmpty(r.fields) }
 
 // splitRow takes in further lines while a quoted field is open.
 func (r *Reader) splitRow(text []byte) (err error) {
@@ -118,10 +129,10 @@ func (r *Reader) CutShort() bool {
 // Text returns a field of the current row without its quotes and spaces, or nothing if
 // its value is missing. It is valid until the next call of Next.
 func (r *Reader) Text(column int) ([]byte, error) {
-	if column >= len(r.fields) {
+	if column >= len(r.fields) && !r.Empty() {
 		return nil, r.Errorf(r.line, "the row has %d fields, and %s is field %d", len(r.fields), r.Columns[column], column+1)
 	}
-	if isMissing(r.fields[column]) {
+	if column >= len(r.fields) || isMissing(r.fields[column]) {
 		return nil, nil
 	}
 	return r.fields[column], nil

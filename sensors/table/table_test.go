@@ -100,6 +100,31 @@ func TestEverySpellingReadsAlike(t *testing.T) {
 	}
 }
 
+func TestATableOfWordsYieldsEveryRow(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f.csv")
+	if err := os.WriteFile(path, []byte("note,speed\na,mph\nb,NA\n\n,\n# remark\n-\nnote,speed\nc,1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for units, want := range map[bool][]int{false: {2, 3, 5, 7, 9}, true: {3, 5, 7, 9}} {
+		words := format
+		words.IsUnits = func(columns []table.Column) bool { return units && columns[1].Below == "mph" }
+		r, err := table.Open(path, words)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var lines []int
+		for r.Next() {
+			lines = append(lines, r.Line())
+			if _, err := r.Text(1); err != nil {
+				t.Error(err)
+			}
+		}
+		if r.Close(); r.Err() != nil || !cmp.Equal(lines, want) || (r.Columns[1].Below != "") != units {
+			t.Errorf("with units %t: lines %v under %#v: %v", units, lines, r.Columns, r.Err())
+		}
+	}
+}
+
 func TestOtherNumbersSettleADoubtfulMark(t *testing.T) {
 	for row, want := range map[string]float64{
 		"48.5;9;1.234": 1.234,

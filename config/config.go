@@ -23,6 +23,7 @@ type Config struct {
 	Fleet   *Fleet
 	Map     Map
 	Control Control
+	Care    Care
 	// Site is where the vehicle may tell its fleet of. If it is nil, that is everywhere.
 	Site *geo.Area
 	// Frame is nil unless there is a local frame.
@@ -97,6 +98,7 @@ var schema = func() map[string][]string {
 		"site":    {"lat", "lon", "radius_m", "corners"},
 		"control": {"mode", "route", "policy", "cruise_m_s", "rate_hz", "max_speed_m_s", "max_accel_m_s2", "max_decel_m_s2", "max_jerk_m_s3", "run_up_m_s", "hazard_floor_m_s"},
 		"frame":   {"name", "lat", "lon", "rotation_deg"},
+		"care":    careKeys,
 		"camera":  cameraKeys,
 		"rig":     {"socket"},
 		"record":  {"dir", "max_mb"},
@@ -123,6 +125,7 @@ func Parse(path string, text []byte) (*Config, error) {
 	c := &Config{Path: path, Text: text, lines: doc.lines}
 	c.Control = readControl(doc.section("control"))
 	c.Vehicle = readVehicle(doc.section("vehicle"), c.Control.Mode)
+	c.Care = readCare(doc.section("care"), &c.Control)
 	c.Fleet = readFleet(doc.section("fleet"))
 	c.Site = readSite(doc.section("site"))
 	c.Map = readMap(doc.section("map"))

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"roadforce/config"
+	"roadforce/mechanisms/care"
 	"roadforce/mechanisms/sharing"
 	"roadforce/mechanisms/vehicle"
 )
@@ -76,6 +77,8 @@ func TestEveryExampleLoads(t *testing.T) {
 	}
 }
 
+var usualCare = config.Care{Mode: config.Advise, Settings: care.Settings{Pace: 0.6, Floor: 1, SlideCost: 10, Confounders: []string{"wary"}}}
+
 func TestCart(t *testing.T) {
 	got, err := config.Load("examples/cart.toml")
 	want := &config.Config{
@@ -90,7 +93,8 @@ func TestCart(t *testing.T) {
 			HazardFloor: 1,
 			Mode:        config.Drive, RoutePath: "examples/cart-route.csv", Rate: 50, MaxSpeed: inf, MaxAccel: 1.5, MaxDecel: inf, MaxJerk: inf,
 		},
-		Rig: &config.Rig{Socket: "examples/rig.sock"},
+		Care: usualCare,
+		Rig:  &config.Rig{Socket: "examples/rig.sock"},
 	}
 	if diff := cmp.Diff(want, got, alike); diff != "" {
 		t.Errorf("%v\n%s", err, diff)
@@ -104,6 +108,7 @@ func TestDefaults(t *testing.T) {
 		Vehicle: vehicle.Spec{ID: "cart", Mass: 1000, DragArea: 0.6, Lag: 0.2, Delay: 0.1, Engine: vehicle.Engine{Meter: &vehicle.Meter{}}},
 		Map:     config.Map{Dir: filepath.Join(filepath.Dir(got.Path), "state"), Cell: 1, Budget: 1e9, Description: sharing.Default()},
 		Control: config.Control{Mode: config.Observe, Rate: 50, MaxSpeed: inf, MaxAccel: inf, MaxDecel: inf, MaxJerk: inf, HazardFloor: 1},
+		Care:    usualCare,
 	}
 	if diff := cmp.Diff(want, got, alike); diff != "" {
 		t.Error(diff)
@@ -160,7 +165,7 @@ func TestRefusals(t *testing.T) {
 		{least + "[vehicle]", "4: not valid TOML"},
 		{least + "pwoer_kw = 8\nzeal = 1", `4: unknown key "pwoer_kw" in [vehicle]; did you mean power_kw?`},
 		{"[vehicle]\nMass = 8", `2: unknown key "Mass" in [vehicle]; did you mean mass_kg?`},
-		{least + "mode = 'drive'", `4: unknown key "mode" in [vehicle]; it belongs under [control]`},
+		{least + "mode = 'drive'", `4: unknown key "mode" in [vehicle]; it belongs under [care] or [control]`},
 		{least + "[vehicle.tyres]\nwidth = 1", `4: unknown key "tyres"`},
 		{least + "[contrl]", "4: unknown table [contrl]; did you mean control?"},
 		{least + "[[rig]]", "4: rig must be a table"},

@@ -26,6 +26,11 @@ func (d *document) section(table string) section {
 	return section{d, table, values}
 }
 
+// item is a section whose only value is one from a list, for the getters to check.
+func (s section) item(key string, value any) section {
+	return section{s.doc, s.table, map[string]any{key: value}}
+}
+
 func (s section) present() bool { return s.values != nil }
 
 func (s section) has(key string) bool { return s.values[key] != nil }

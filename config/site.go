@@ -34,10 +34,8 @@ func readCorners(s section) (corners []geo.LatLon) {
 			s.fail("corners", "corners must be %s, with up to %d of them", form, most)
 			return nil
 		}
-		corner := section{s.doc, s.table, map[string]any{"corners": pair[0]}}
-		lat := corner.number("corners", 0, -90, 90)
-		corner.values["corners"] = pair[1]
-		corners = append(corners, geo.LatLon{Lat: lat, Lon: corner.number("corners", 0, -180, 180)})
+		lat, lon := s.item("corners", pair[0]).number("corners", 0, -90, 90), s.item("corners", pair[1]).number("corners", 0, -180, 180)
+		corners = append(corners, geo.LatLon{Lat: lat, Lon: lon})
 	}
 	return corners
 }

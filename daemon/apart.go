@@ -46,14 +46,19 @@ func Keep(in io.Reader, out io.Writer, log *slog.Logger) error {
 
 func (h *hello) startKeeper(faults *faults) (*keeper, error) {
 	cfg, err := config.Parse(h.ConfigPath, h.ConfigText)
-	var route *geo.Path
+	var route *geo.Route
 	if err == nil && h.Route != nil {
-		route, _, err = geo.NewPath(h.Route, h.Closed)
+		route = &geo.Route{Along: h.Along, Speed: h.Speed}
+		route.Path, _, err = geo.NewPath(h.Route, h.Closed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return startKeeper(cfg, route, newQueues(cfg, true), faults, h.About)
+	policy, err := cfg.LoadPolicy(pathOf(route))
+	if err != nil {
+		return nil, Fatal(err)
+	}
+	return startKeeper(cfg, route, policy, newQueues(cfg, true), faults, h.About)
 }
 
 func sendAdvice(out *gob.Encoder, q *queues) {

@@ -16,10 +16,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os/exec"
+	"strings"
 
 	"roadforce/config"
 	"roadforce/daemon/board"
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 )
 
 // Host is what the daemon runs on. A rig needs only the Log.
@@ -37,6 +39,7 @@ type run struct {
 	Host
 	cfg    *config.Config
 	route  *geo.Route
+	policy *imitation.Policy
 	loop   *loop
 	faults *faults
 	end    context.CancelCauseFunc
@@ -45,15 +48,13 @@ type run struct {
 // Run is the daemon. When ctx ends it makes the output safe, stores and publishes what it
 // holds, and returns within 5 s.
 func Run(ctx context.Context, cfg *config.Config, host Host) error {
-	route, err := Runnable(cfg)
+	route, policy, err := Runnable(cfg)
 	if err != nil {
 		return Fatal(err)
 	}
-	r := &run{Host: host, cfg: cfg, route: route, faults: newFaults(host.Log)}
+	r := &run{Host: host, cfg: cfg, route: route, policy: policy, faults: newFaults(host.Log)}
 	r.loop = newLoop(cfg, route, newQueues(cfg, cfg.Rig != nil))
-	if policy, err := cfg.LoadPolicy(pathOf(route)); err != nil {
-		return Fatal(err)
-	} else if policy != nil {
+	if policy != nil {
 		r.loop.chart.pace = policy.Cautious() // until the keeper has drawn one
 	}
 	ctx, r.end = context.WithCancelCause(ctx)
@@ -69,16 +70,23 @@ func Run(ctx context.Context, cfg *config.Config, host Host) error {
 	return err
 }
 
-// Runnable tells whether the daemon can run with a config, and returns its route, if it has one.
-func Runnable(cfg *config.Config) (*geo.Route, error) {
+// Runnable tells whether the daemon can run with a config, and returns its route and its policy, if it has them.
+func Runnable(cfg *config.Config) (*geo.Route, *imitation.Policy, error) {
 	if cfg.Rig == nil && cfg.Hardware == nil {
-		return nil, fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
+		return nil, nil, fmt.Errorf("%s: nothing to read sensors from: add [position] and [wheel] tables for the hardware, or a [rig] table with a socket", cfg.Path)
 	}
 	route, err := cfg.Route()
-	if err == nil {
-		_, err = cfg.LoadPolicy(pathOf(route))
+	if err != nil {
+		return nil, nil, err
 	}
-	return route, err
+	switch course := cfg.Course(route); {
+	case course == nil && cfg.Care.Mode == config.Act:
+		return nil, nil, fmt.Errorf("%s: care is a share of the route's speeds, and the route has none", cfg.Path)
+	case course != nil && len(cfg.Care.Places) > 0 && len(course.Misses()) == len(cfg.Care.Places):
+		return nil, nil, fmt.Errorf("%s: the route crosses none of [care] places: %s; each is [lat, lon, radius_m]", cfg.Path, strings.Join(course.Misses(), ", "))
+	}
+	policy, err := cfg.LoadPolicy(pathOf(route))
+	return route, policy, err
 }
 
 func (r *run) about() about {

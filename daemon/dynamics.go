@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"roadforce/config"
+	"roadforce/mechanisms/care"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 )
@@ -29,6 +30,49 @@ type dynamicsMessage struct {
 		Grip  []*float64 `json:"grip"`
 	} `json:"ahead"`
 	Context map[string]any `json:"context"`
+	// Care is absent unless the vehicle is on a route that it keeps rules for.
+	Care *careMessage `json:"care,omitempty"`
+}
+
+type careMessage struct {
+	Mode config.CareMode `json:"mode"`
+	Legs []legMessage    `json:"legs"`
+}
+
+// legMessage has its distances from where the vehicle is.
+type legMessage struct {
+	From  *float64 `json:"from_m"`
+	To    *float64 `json:"to_m"`
+	Pace  string   `json:"pace"`
+	Share float64  `json:"share"`
+	Why   string   `json:"why"`
+	*ruleMessage
+}
+
+type ruleMessage struct {
+	Rule  string  `json:"rule"`
+	Gain  float64 `json:"gain"`
+	Error float64 `json:"error"`
+	care.Evidence
+}
+
+func newCareMessage(cfg *config.Config, t *tick, advice *care.Advice) *careMessage {
+	const most = 8
+	if advice == nil || !t.Status.Located {
+		return nil
+	}
+	m, here := &careMessage{Mode: cfg.Care.Mode}, advice.Along(t.Status.Distance)
+	for _, l := range advice.Legs[:min(most, len(advice.Legs))] {
+		leg := legMessage{From: rounded(max(0, l.From-here), 1), To: rounded(max(0, l.To-here), 1), Pace: care.Normal, Share: 1, Why: l.Why()}
+		if l.Careful {
+			leg.Pace, leg.Share = care.Careful, cfg.Care.Pace
+		}
+		if r := l.Rule; r != nil {
+			leg.ruleMessage = &ruleMessage{r.Condition.String(), r.Gain, r.Error, r.Evidence}
+		}
+		m.Legs = append(m.Legs, leg)
+	}
+	return m
 }
 
 // newDynamicsMessage takes the map along the vehicle's path, or nil.

@@ -49,6 +49,7 @@ var (
 	wheelDoubted     = fault{"wheel_doubted", degraded, "Stop, and check the wheel sensor and its cable."}
 	fitFailed        = fault{"fit_failed", degraded, "Report this fault, with the map's file. The vehicle drives without the map."}
 	cameraFailed     = fault{"camera_failed", degraded, hardware.CameraRemedy}
+	careFailed       = fault{"care_failed", degraded, "Report this fault, with the map's file. The vehicle keeps the rules that it had."}
 	placesLost       = fault{"places_lost", degraded, "Free space on the disk of [map] dir, or repair it."}
 	noEngine         = fault{"no_engine", degraded, "Describe the engine in [vehicle], or measure its power."}
 	mapDistrusted    = fault{"map_distrusted", degraded, "The road has changed, or a spec is wrong: check this vehicle's and its peers'."}

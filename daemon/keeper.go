@@ -10,7 +10,9 @@ import (
 	"roadforce/config"
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
+	"roadforce/mechanisms/care"
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 )
 
@@ -18,8 +20,8 @@ import (
 // makes garbage. It knows the loop only by its queues.
 type keeper struct {
 	workshop
-	pace *pace
-	eye  *eye // nil with no camera
+	lockstep *lockstep
+	eye      *eye // nil with no camera
 
 	learning, sharing, serving sync.WaitGroup
 	recorded                   func()
@@ -41,6 +43,8 @@ type noticeboard struct {
 	wanted   atomic.Pointer[[]geo.Tile]   // the learner
 	warnings atomic.Pointer[warnings]     // the learner
 	context  atomic.Pointer[road.Context] // the learner
+	advice   atomic.Pointer[care.Advice]  // the learner
+	lessons  atomic.Pointer[care.Lessons] // the tutor
 	recorded atomic.Bool                  // the learner, when the store has an experience that nobody else has
 	unsent   atomic.Int64                 // the janitor
 	tidied   atomic.Bool                  // the janitor, after its first round
@@ -64,12 +68,8 @@ type workshop struct {
 	board  noticeboard
 }
 
-// startKeeper takes the path of the route, if there is one.
-func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, about about) (*keeper, error) {
-	policy, err := cfg.LoadPolicy(path)
-	if err != nil {
-		return nil, Fatal(err)
-	}
+// startKeeper takes the route and the policy, if there are any.
+func startKeeper(cfg *config.Config, route *geo.Route, policy *imitation.Policy, q *queues, faults *faults, about about) (*keeper, error) {
 	db, err := openStore(cfg.Map.Dir, faults)
 	if err != nil {
 		return nil, err
@@ -85,23 +85,28 @@ func startKeeper(cfg *config.Config, path *geo.Path, q *queues, faults *faults, 
 		link = fleet.New(options)
 		k.peers = link
 	}
-	learner := newLearner(&k.workshop, path)
+	sharing, finish := context.WithCancel(context.Background())
+	serving, dismiss := context.WithCancel(context.Background())
+	k.finish, k.dismiss = finish, dismiss
+
+	pacer := &pacer{workshop: &k.workshop}
 	if policy != nil {
-		learner.follower = policy.Follow(rand.Float64)
+		pacer.follower = policy.Follow(rand.Float64)
 	}
-	k.pace = &learner.pace
+	if course := cfg.Course(route); course != nil {
+		pacer.tutor = newTutor(&k.workshop, course)
+		k.serving.Go(func() { pacer.tutor.run(serving) })
+	}
+	learner := newLearner(&k.workshop, pathOf(route), pacer)
+	k.lockstep = &learner.lockstep
 	k.learning.Go(learner.run)
 	k.learning.Go(newReporter(&k.workshop).run)
 	if cfg.Record != nil {
 		k.recorded = startRecording(cfg, q.recording.ticks, faults)
 	}
-
-	sharing, finish := context.WithCancel(context.Background())
-	serving, dismiss := context.WithCancel(context.Background())
-	k.finish, k.dismiss = finish, dismiss
 	k.serving.Go(func() { k.keepHouse(serving) })
 	if cfg.Camera != nil {
-		k.eye = newEye(newSpotter(&k.workshop, path))
+		k.eye = newEye(newSpotter(&k.workshop, pathOf(route)))
 		if k.learning.Go(func() { k.eye.run(q.watching.ticks) }); cfg.Camera.Path != "" {
 			go k.eye.watch(serving) // a camera that hangs is not waited for
 		}

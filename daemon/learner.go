@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"roadforce/daemon/fleet"
 	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 )
 
@@ -28,8 +26,8 @@ type learner struct {
 	feed     *store.Feed
 	atlas    *atlas
 	lookout  *lookout
-	pace     pace
-	follower *imitation.Follower // nil with no policy
+	lockstep lockstep
+	pacer    *pacer
 
 	context  map[string]any // as it was last heard
 	rules    *store.Rules   // that the map shows
@@ -45,7 +43,7 @@ type learner struct {
 	rested   time.Time         // when the learner has idled for as long as its last refit took
 }
 
-func newLearner(w *workshop, route *geo.Path) *learner {
+func newLearner(w *workshop, route *geo.Path, pacer *pacer) *learner {
 	atlas := newAtlas(w.db, w.cfg.View(nil), func(err error) { w.faults.set(storeCorrupt, err) })
 	want := func(tiles []geo.Tile) {
 		w.board.wanted.Store(&tiles)
@@ -53,7 +51,7 @@ func newLearner(w *workshop, route *geo.Path) *learner {
 	}
 	l := &learner{
 		workshop: w, feed: w.db.Watch(), rules: w.db.Rules(), atlas: atlas,
-		pace:    pace{moved: make(chan struct{}, 1)},
+		pacer: pacer, lockstep: lockstep{moved: make(chan struct{}, 1)},
 		arrived: map[geo.Tile]bool{}, slides: slideWatch{id: w.cfg.Vehicle.ID, traits: atlas.view.Traits()},
 	}
 	l.lookout = newLookout(route, w.cfg.Map.Cell, atlas.tile, want, func(s *road.Slide) bool {
@@ -92,6 +90,7 @@ func (l *learner) run() {
 func (l *learner) learn(t *tick) {
 	if t.First || l.recorder == nil {
 		l.endTrip()
+		l.pacer.restart()
 		spec := l.cfg.Vehicle
 		l.recorder = road.NewRecorder(road.Trip{Name: TripName(), Generation: l.rules.Generation(spec.ID), Spec: spec, Cell: l.cfg.Map.Cell, Site: l.cfg.Site, Context: latest(&l.board.context)})
 	}
@@ -149,7 +148,7 @@ func (l *learner) gather() {
 	}
 	for _, tile := range tiles {
 		l.arrived[tile] = true
-		l.pace.arrived.Add(1)
+		l.lockstep.arrived.Add(1)
 	}
 	if !amended {
 		return
@@ -162,6 +161,7 @@ func (l *learner) gather() {
 	}
 	l.atlas.clear()
 	l.lookout.outdate()
+	l.pacer.changed()
 	l.lookout.warn(slices.DeleteFunc(slices.Clone(l.lookout.heard), func(s road.Slide) bool { return forgotten(s.Vehicle) }))
 }
 
@@ -190,6 +190,7 @@ func (l *learner) show() {
 	for tile := range l.arrived {
 		l.atlas.changed(tile)
 		l.lookout.changed(tile)
+		l.pacer.changed(tile)
 	}
 	clear(l.arrived)
 }
@@ -210,23 +211,12 @@ func (l *learner) look() {
 	if news {
 		l.show()
 	}
+	learning := l.pacer.waiting(&l.last)
 	l.offerMap()
 	if news {
 		l.rested = time.Now().Add(time.Since(began))
 	}
-	l.pace.report(l.handled, len(l.arrived) == 0 && !fetching)
-}
-
-// follow makes the policy's decisions, if there is one.
-func (l *learner) follow() (_ imitation.Pace, changed bool) {
-	if l.follower == nil {
-		return nil, false
-	}
-	distance := math.NaN()
-	if s := &l.last.Status; s.Located && s.Phase != control.Idle {
-		distance = s.Distance
-	}
-	return l.follower.Pace(distance, l.atlas.view.Traits())
+	l.lockstep.report(l.handled, len(l.arrived) == 0 && !fetching && !learning)
 }
 
 // offerMap hands the loop a profile if there is a new one. The fit works on what strangers sent,
@@ -242,7 +232,7 @@ func (l *learner) offerMap() {
 			l.shunned = time.Now().Add(shunFor)
 		}
 	}()
-	drawn, redrawn := l.follow()
+	drawn, redrawn := l.pacer.pace(&l.last, l.atlas.view.Traits())
 	if profile := l.lookout.look(&l.last); (profile != l.offered || redrawn) && profile != nil {
 		c := chart{profile, l.lookout.path, drawn}
 		replace(l.queues.charts, c)

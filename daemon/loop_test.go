@@ -27,6 +27,7 @@ func rehearse(tb testing.TB, length float64) *rehearsal {
 	scene, unlimited := sim.Campus(geo.LatLon{Lat: 40, Lon: -105}, length, 1), math.Inf(1)
 	cfg := &config.Config{Vehicle: sim.Shuttle(), Map: config.Map{Cell: 1}, Control: config.Control{
 		Mode: config.Drive, Rate: 50, MaxSpeed: unlimited, MaxAccel: unlimited, MaxDecel: unlimited, MaxJerk: unlimited}}
+	cfg.Record = &config.Record{}
 	r := &rehearsal{loop: newLoop(cfg, scene.Route, newQueues(cfg, true))}
 	trip := sim.NewTrip(sim.Exact(cfg.Vehicle), scene.Course, sim.Usual(), sim.Epoch, 1)
 	trip.Along = length/2 - 450

@@ -13,7 +13,6 @@ import (
 // Library is the stored map as a vehicle would be given it. It tells failed of any tile that it cannot
 // read whole, and goes on with what is sound.
 func Library(db *store.Store, cfg *config.Config, failed func(error)) road.Library {
-	db.Shun(cfg.Map.Exclude)
 	return newAtlas(db, cfg.View(cfg.Context), failed).tile
 }
 

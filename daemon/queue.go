@@ -5,7 +5,7 @@ import (
 
 	"roadforce/config"
 	"roadforce/daemon/record"
-	"roadforce/mechanisms/imitation"
+	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/sensors"
 )
@@ -56,7 +56,7 @@ type sighting struct {
 type chart struct {
 	profile *road.Profile
 	path    int
-	pace    imitation.Pace
+	pace    geo.Pace
 }
 
 // queues are all that passes between the loop and the keeper.
@@ -113,6 +113,14 @@ func replace[T any](newest chan T, value T) {
 	default:
 	}
 	newest <- value
+}
+
+// nudge leaves a signal in a channel of one, unless it holds one already.
+func nudge(signals chan struct{}) {
+	select {
+	case signals <- struct{}{}:
+	default:
+	}
 }
 
 // instruct passes an order on, and tells whether the loop will have it.

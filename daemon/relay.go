@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 )
 
@@ -18,11 +17,12 @@ import (
 // the keeper's answers whether it can start. Then notes go one way and advice the other.
 type (
 	hello struct {
-		ConfigPath string
-		ConfigText []byte // the file may have changed by the time that a keeper is started again
-		Route      []geo.Point
-		Closed     bool
-		About      about
+		ConfigPath   string
+		ConfigText   []byte // the file may have changed by the time that a keeper is started again
+		Route        []geo.Point
+		Closed       bool
+		Along, Speed []float64
+		About        about
 	}
 	answer struct {
 		Refusal string
@@ -44,7 +44,7 @@ type (
 		Path    int
 		Points  []geo.Point // unless the path is the route's
 		Profile road.Plain
-		Pace    imitation.Pace
+		Pace    geo.Pace
 	}
 )
 
@@ -85,6 +85,7 @@ func startRelay(ctx context.Context, run *run) (*relay, error) {
 	}
 	if route != nil {
 		r.hello.Route, r.hello.Closed = route.Points(), route.Closed()
+		r.hello.Along, r.hello.Speed = run.route.Along, run.route.Speed
 	}
 	// A disk that hangs must not keep the outputs from being made safe, or the vehicle from driving.
 	started, impatient := make(chan error), make(chan struct{})

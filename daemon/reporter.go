@@ -89,6 +89,7 @@ func (r *reporter) publishSample(t *tick) {
 	r.described = state.Time
 	dynamics := newDynamicsMessage(r.cfg, t, r.ahead())
 	dynamics.Time, dynamics.Context = state.Time, r.peers.Context(state.Time)
+	dynamics.Care = newCareMessage(r.cfg, t, r.board.advice.Load())
 	if payload, err := json.Marshal(dynamics); err == nil {
 		r.peers.Dynamics(payload)
 	}

@@ -20,7 +20,7 @@ const (
 
 // onRig has no outputs of its own, so it is ready at once.
 func (r *run) onRig(ctx context.Context) error {
-	keeper, err := startKeeper(r.cfg, pathOf(r.route), r.loop.queues, r.faults, r.about())
+	keeper, err := startKeeper(r.cfg, r.route, r.policy, r.loop.queues, r.faults, r.about())
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func serveTrip(ctx context.Context, link *riglink.Link, l *loop, k *keeper, faul
 			if frame := link.Frame(); k.eye != nil && frame.HasPicture() {
 				k.eye.show(frame.Picture, r.Time)
 			}
-			k.pace.await(ctx, l, !r.Armed)
+			k.lockstep.await(ctx, l, !r.Armed)
 		}
 		stopping := ctx.Err() != nil
 		if stopping {

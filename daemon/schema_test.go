@@ -16,10 +16,10 @@ import (
 	"roadforce/sensors"
 )
 
-// schemas checks payloads, and fails the test if any schema has had none.
-func schemas(t *testing.T) (check func(name string, payload []byte)) {
+// schemas checks payloads, and fails the test if any schema that matches a pattern has had none.
+func schemas(t *testing.T, pattern string) (check func(name string, payload []byte)) {
 	t.Helper()
-	paths, _ := filepath.Glob("../docs/schemas/*.json")
+	paths, _ := filepath.Glob("../docs/schemas/" + pattern + ".json")
 	compiled, unused := map[string]*jsonschema.Schema{}, map[string]bool{}
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".json")
@@ -49,7 +49,7 @@ func TestTheManualsExamplesFitTheSchemas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := schemas(t)
+	check := schemas(t, "*")
 	for _, section := range strings.Split(string(manual), "\n## ")[1:] {
 		title, _, _ := strings.Cut(section, "\n")
 		for _, example := range regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(section, -1) {
@@ -78,7 +78,7 @@ func TestRealMessagesFitTheSchemas(t *testing.T) {
 	}
 	v.stop()
 
-	check := schemas(t)
+	check := schemas(t, "*")
 	for _, m := range heard.Messages() {
 		levels := strings.Split(strings.TrimPrefix(m.Topic, topics), "/")
 		if name := levels[0]; len(m.Payload) > 0 {

@@ -39,7 +39,7 @@ wrong. Stop the daemon first. Nothing is written to any output unless --test is 
 		if err != nil {
 			return err
 		}
-		route, err := daemon.Runnable(cfg)
+		route, _, err := daemon.Runnable(cfg)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"roadforce/config"
-	"roadforce/daemon"
 	"roadforce/daemon/store"
 	"roadforce/rig/evaluate"
 )
@@ -36,7 +34,7 @@ the config's spec, and stores and shares nothing.`,
 	study := studyFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		return study(paths, func(_ *config.Config, _ evaluate.Map, run func() (*evaluate.Result, error)) error {
+		return study(paths, func(_ *reading, _ evaluate.Map, run func() (*evaluate.Result, error)) error {
 			r, err := run()
 			if err != nil {
 				return err
@@ -69,7 +67,7 @@ func printEvaluation(out io.Writer, r *evaluate.Result) error {
 }
 
 // student is given a map, and the function that evaluates it.
-type student func(*config.Config, evaluate.Map, func() (*evaluate.Result, error)) error
+type student func(*reading, evaluate.Map, func() (*evaluate.Result, error)) error
 
 // studyFlags adds the flags of a command that looks at a whole map: the stored one, or one made of some
 // logs for the occasion. It returns the function that opens that map for a student.
@@ -84,31 +82,28 @@ func studyFlags(cmd *cobra.Command) func(paths []string, use student) error {
 		if err != nil {
 			return err
 		}
-		var db *store.Store
-		m := evaluate.Map{Cell: cfg.Map.Cell}
+		study := func(r *reading) (err error) {
+			m := evaluate.Map{Cell: cfg.Map.Cell}
+			if len(paths) > 0 {
+				if m.Slopes, err = learnEach(cmd, cfg, r.db, paths, open); err != nil {
+					return err
+				}
+			}
+			m.Library, m.Tiles = r.library(), r.tiles()
+			return use(r, m, func() (*evaluate.Result, error) {
+				bar := newProgress("evaluating", 1000)
+				defer bar.clear()
+				return evaluate.Run(cmd.Context(), m, evaluate.By(*by), bar.reach)
+			})
+		}
 		if len(paths) == 0 {
-			db, err = readMap(cmd, cfg)
-		} else if db, err = scratchMap(); err == nil {
-			m.Slopes, err = learnEach(cmd, cfg, db, paths, open)
+			return readMap(cmd, cfg, study)
 		}
-		if db != nil {
-			defer db.Close()
-		}
+		db, err := scratchMap()
 		if err != nil {
 			return err
 		}
-		var damage error
-		m.Library = daemon.Library(db, cfg, func(err error) { damage = err })
-		m.Tiles, damage = db.Tiles()
-		err = use(cfg, m, func() (*evaluate.Result, error) {
-			bar := newProgress("evaluating", 1000)
-			defer bar.clear()
-			return evaluate.Run(cmd.Context(), m, evaluate.By(*by), bar.reach)
-		})
-		if damage != nil {
-			damage = fmt.Errorf("what could not be read is left out: %w", damage)
-		}
-		return errors.Join(err, damage)
+		return (&reading{db: db, cfg: cfg}).lend(study)
 	}
 }
 

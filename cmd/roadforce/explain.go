@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"roadforce/daemon"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/sharing"
 	"roadforce/mechanisms/vehicle"
@@ -36,28 +34,24 @@ func newModelExplain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		db, err := readMap(cmd, cfg)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		tiles, damage := db.Tiles()
-		library, view, found := daemon.Library(db, cfg, func(err error) { damage = err }), cfg.View(cfg.Context), map[string]lender{}
-		for _, tile := range tiles {
-			for _, e := range library(tile) {
-				t := view.From(road.TraitsOf(&e.Spec, e.Context))
-				key := fmt.Sprintf("%s %q", e.Vehicle(), t.Differences)
-				found[key] = lender{e.Vehicle(), found[key].Experiences + 1, t}
+		return readMap(cmd, cfg, func(m *reading) error {
+			library, view, found := m.library(), cfg.View(cfg.Context), map[string]lender{}
+			for _, tile := range m.tiles() {
+				for _, e := range library(tile) {
+					t := view.From(road.TraitsOf(&e.Spec, e.Context))
+					key := fmt.Sprintf("%s %q", e.Vehicle(), t.Differences)
+					found[key] = lender{e.Vehicle(), found[key].Experiences + 1, t}
+				}
 			}
-		}
-		lenders := []lender{}
-		for _, key := range slices.Sorted(maps.Keys(found)) {
-			lenders = append(lenders, found[key])
-		}
-		if *asJSON {
-			return errors.Join(printJSON(cmd.OutOrStdout(), lenders), damage)
-		}
-		return errors.Join(printLenders(cmd.OutOrStdout(), view.Traits(), lenders), damage)
+			lenders := []lender{}
+			for _, key := range slices.Sorted(maps.Keys(found)) {
+				lenders = append(lenders, found[key])
+			}
+			if *asJSON {
+				return printJSON(cmd.OutOrStdout(), lenders)
+			}
+			return printLenders(cmd.OutOrStdout(), view.Traits(), lenders)
+		})
 	}
 	return cmd
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -34,33 +33,28 @@ line for each cell, in the direction of travel, and CSV a row.`,
 		if err != nil {
 			return err
 		}
-		db, err := readMap(cmd, cfg)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		tiles, damage := db.Tiles()
-		bar := newProgress("fitting", int64(len(tiles)))
-		defer bar.clear()
-		out, before, way := bufio.NewWriter(cmd.OutOrStdout()), "", 0
-		fmt.Fprint(out, f.head)
-		for spots := range daemon.Network(daemon.Library(db, cfg, func(err error) { damage = err }), tiles, cfg.Map.Cell, func() { bar.add(1) }) {
-			if err := cmd.Context().Err(); err != nil {
-				return err
-			}
-			way++
-			for i, s := range spots[:len(spots)-1] {
-				if s.Passes > 0 || s.Grip != nil {
-					fmt.Fprint(out, before)
-					f.cell(out, way, s, spots[i+1])
-					before = f.between
+		return readMap(cmd, cfg, func(m *reading) error {
+			tiles := m.tiles()
+			bar := newProgress("fitting", int64(len(tiles)))
+			defer bar.clear()
+			out, before, way := bufio.NewWriter(cmd.OutOrStdout()), "", 0
+			fmt.Fprint(out, f.head)
+			for spots := range daemon.Network(m.library(), tiles, cfg.Map.Cell, func() { bar.add(1) }) {
+				if err := cmd.Context().Err(); err != nil {
+					return err
+				}
+				way++
+				for i, s := range spots[:len(spots)-1] {
+					if s.Passes > 0 || s.Grip != nil {
+						fmt.Fprint(out, before)
+						f.cell(out, way, s, spots[i+1])
+						before = f.between
+					}
 				}
 			}
-		}
-		if fmt.Fprint(out, f.tail); damage != nil {
-			damage = fmt.Errorf("the export leaves out what could not be read: %w", damage)
-		}
-		return errors.Join(out.Flush(), damage)
+			fmt.Fprint(out, f.tail)
+			return out.Flush()
+		})
 	}
 	return cmd
 }

@@ -4,13 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 
 	"roadforce/config"
 	"roadforce/daemon"
-	"roadforce/daemon/store"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
@@ -44,27 +42,8 @@ func routeFlags(cmd *cobra.Command) func(args []string, use func(*config.Config,
 		if err != nil {
 			return err
 		}
-		db, err := readMap(cmd, cfg)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		var damage error
-		err = use(cfg, route, func() road.Library {
-			return daemon.Library(db, cfg, func(err error) { damage = fmt.Errorf("what could not be read is left out: %w", err) })
-		})
-		return errors.Join(err, damage)
+		return readMap(cmd, cfg, func(m *reading) error { return use(cfg, route, m.library) })
 	}
-}
-
-// readMap takes a map that is not there yet for an empty one.
-func readMap(cmd *cobra.Command, cfg *config.Config) (*store.Store, error) {
-	db, err := store.OpenReadOnly(cfg.Map.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		cmd.PrintErrf("there is no map in %s yet\n", cfg.Map.Dir)
-		return store.Volatile(), nil
-	}
-	return db, err
 }
 
 func newMapProfile() *cobra.Command {

@@ -16,14 +16,7 @@ import (
 )
 
 func newModel() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:              "model",
-		Short:            "Ask what a causal diagram implies",
-		Args:             cobra.NoArgs,
-		PersistentPreRun: interruptible,
-		RunE:             func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newModelExplain(), newModelSeparated(), newModelAdjust(), newModelImitable(), &cobra.Command{
+	cmd := group("model", "Ask what a causal diagram implies", newModelExplain(), newModelSeparated(), newModelAdjust(), newModelImitable(), &cobra.Command{
 		Use:   "default",
 		Short: "Print the description that holds where a config names none",
 		Args:  cobra.NoArgs,
@@ -32,6 +25,7 @@ func newModel() *cobra.Command {
 			return err
 		},
 	})
+	cmd.PersistentPreRun = interruptible
 	return cmd
 }
 

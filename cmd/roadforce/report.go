@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"roadforce/config"
 	"roadforce/rig/evaluate"
 	"roadforce/rig/report"
 )
@@ -22,8 +21,8 @@ func newReport() *cobra.Command {
 		Use:   "report --config FILE [LOG...]",
 		Short: "Print one HTML page of what the fleet knows",
 		Long: `Print a page that needs no network: the roads by force, grip and confidence, the profile along a route,
-each vehicle's calibration and contribution, how closely each pass kept to the route's speeds, and whether
-the map helps. It shows where the vehicles drove.
+each vehicle's calibration and contribution, how closely each pass kept to the route's speeds, when to take care,
+and whether the map helps. It shows where the vehicles drove.
 
 With no logs it shows the stored map. With logs it shows only those, as evaluate does.`,
 		Example: "  roadforce report --config car.toml --out report.html trips/*.csv",
@@ -36,7 +35,8 @@ With no logs it shows the stored map. With logs it shows only those, as evaluate
 		if err := mayReplace(*out); err != nil {
 			return err
 		}
-		return study(paths, func(cfg *config.Config, m evaluate.Map, run func() (*evaluate.Result, error)) (err error) {
+		return study(paths, func(r *reading, m evaluate.Map, run func() (*evaluate.Result, error)) (err error) {
+			cfg := r.cfg
 			s := report.Subject{Map: m, Title: cfg.Vehicle.ID, Version: version(), Made: time.Now()}
 			if cfg.Fleet != nil && len(paths) == 0 {
 				s.Title = cfg.Fleet.Name
@@ -46,6 +46,9 @@ With no logs it shows the stored map. With logs it shows only those, as evaluate
 					return err
 				}
 				s.RouteName = filepath.Base(path)
+			}
+			if s.Book, err = r.book(cmd, s.Route); err != nil {
+				return err
 			}
 			if s.Evaluation, err = run(); err != nil {
 				return err

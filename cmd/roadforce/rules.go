@@ -2,24 +2,20 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 
 	"github.com/spf13/cobra"
 
+	"roadforce/config"
 	"roadforce/mechanisms/rules"
 )
 
 func newRules() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:              "rules",
-		Short:            "Learn readable rules from a table of episodes, and decide by them",
-		Args:             cobra.NoArgs,
-		PersistentPreRun: interruptible,
-		RunE:             func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newRulesLearn(), newRulesDecide(), newRulesShow())
+	cmd := group("rules", "Learn readable rules from a table of episodes, and decide by them", newRulesLearn(), newRulesDecide(), newRulesShow())
+	cmd.PersistentPreRun = interruptible
 	return cmd
 }
 
@@ -100,18 +96,50 @@ func newRulesDecide() *cobra.Command {
 }
 
 func newRulesShow() *cobra.Command {
-	return &cobra.Command{
-		Use:   "show RULES",
+	cmd := &cobra.Command{
+		Use:   "show {RULES | --config FILE}",
 		Short: "Print the rules, with their evidence; the first that matches decides",
-		Args:  operands(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := loadRules(args[0])
-			if err != nil {
-				return err
-			}
-			return printEach(cmd.OutOrStdout(), file.Rules)
-		},
+		Long:  "Print the rules in a file from 'rules learn', or those on when a vehicle takes care on its route.",
+		Args:  operands(0, 1),
 	}
+	load := configFlag(cmd)
+	cmd.Flag("config").Usage = "the TOML `file` of a vehicle"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if (len(args) == 1) == cmd.Flag("config").Changed {
+			return errors.New("give either a file of rules or --config FILE")
+		} else if len(args) == 0 {
+			return showCare(cmd, load)
+		}
+		file, err := loadRules(args[0])
+		if err != nil {
+			return err
+		}
+		return printEach(cmd.OutOrStdout(), file.Rules)
+	}
+	return cmd
+}
+
+func showCare(cmd *cobra.Command, load func() (*config.Config, error)) error {
+	cfg, err := load()
+	if err != nil {
+		return err
+	}
+	route, err := cfg.Route()
+	if err != nil {
+		return err
+	}
+	return readMap(cmd, cfg, func(m *reading) error {
+		book, err := m.book(cmd, route)
+		switch {
+		case err != nil:
+			return err
+		case book == nil:
+			return fmt.Errorf("%s: a vehicle has rules only with a route that has speeds, and [care] not off", cfg.Path)
+		case len(book.Rules) == 0:
+			cmd.PrintErrf("there are no rules: no vehicle has slid on the route, in %d passes of its stretches\n", len(book.Passages))
+		}
+		return printEach(cmd.OutOrStdout(), book.Rules)
+	})
 }
 
 func printEach[T any](out io.Writer, lines []T) error {

@@ -208,12 +208,12 @@ and its stops as a route. The route is nowhere faster than this vehicle has gone
 		if err != nil {
 			return err
 		}
-		db, err := readMap(cmd, cfg)
-		if err != nil {
+		var reels []*place.Reel
+		err = readMap(cmd, cfg, func(m *reading) (err error) {
+			reels, err = m.db.Places(cfg.Vehicle.ID)
 			return err
-		}
-		reels, err := db.Places(cfg.Vehicle.ID)
-		if err = errors.Join(err, db.Close()); err != nil {
+		})
+		if err != nil {
 			return err
 		} else if len(reels) == 0 {
 			return fmt.Errorf("%s has seen no places: drive it with a [camera], or use 'roadforce video learn'", cfg.Vehicle.ID)

@@ -135,7 +135,7 @@ func predictTrip(cmd *cobra.Command, cfg *config.Config, route *geo.Route, q *wh
 			return a, err
 		}
 	}
-	pace := func(run int) (p imitation.Pace) {
+	pace := func(run int) (p geo.Pace) {
 		if policy != nil {
 			p, _ = policy.Follow(rand.New(rand.NewPCG(uint64(run), 1)).Float64).Pace(math.NaN(), cfg.View(cfg.Context).Traits())
 		}

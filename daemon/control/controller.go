@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/sensors"
@@ -93,7 +92,7 @@ func (c *Controller) UseMap(profile *road.Profile) {
 }
 
 // UsePace gives the controller speeds that it keeps under on its route.
-func (c *Controller) UsePace(pace imitation.Pace) { c.outlook.pace, c.outlook.stale = pace, true }
+func (c *Controller) UsePace(pace geo.Pace) { c.outlook.pace, c.outlook.stale = pace, true }
 
 // Mislaid says that the fixes so far were wrong. On a route the vehicle stops, as if it had left that.
 func (c *Controller) Mislaid() {

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -22,7 +21,7 @@ const outlookNodes = 1024
 // before a hill that the engine cannot hold its speed on. Both are squares of speeds.
 type outlook struct {
 	limits Limits
-	pace   imitation.Pace
+	pace   geo.Pace
 	active bool // there is anything to look out for
 	stale  bool
 

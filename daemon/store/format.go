@@ -35,6 +35,7 @@ const (
 	forgottens   = "forgotten "
 	exclusions   = "excluded "
 	places       = "places "
+	books        = "care "
 	// slots are not read, and a map that is rewritten loses them.
 	slots = "slot "
 	// private ends the key of an experience that is never to be shared.

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"roadforce/mechanisms/care"
 	"roadforce/mechanisms/geo"
 )
 
@@ -23,6 +25,21 @@ func TestFormat1OpensWhole(t *testing.T) {
 	wantFormat1(t, s)
 	must(t, s.rewrite(t.Context(), nil))
 	wantFormat1(t, reopen(t, s, dir))
+}
+
+// Never regenerate this one either.
+func TestFormat1sPlacesAndBookOpenWhole(t *testing.T) {
+	dir := t.TempDir()
+	writeMap(t, dir, readMap(t, "testdata/format1-seen"))
+	s := open(t, dir)
+	seen := reel(home, 1)
+	seen.Places = seen.Places[:3]
+	wantReels(t, s, "cart", seen)
+	got, err := s.Book("cart")
+	must(t, err)
+	if want := book(t); got.Population.Len() == 0 || !cmp.Equal(got, want, cmpopts.IgnoreUnexported(care.Book{}, care.Passage{}), cmpopts.IgnoreFields(care.Book{}, "Population")) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }
 
 func wantFormat1(t *testing.T, s *Store) {

@@ -112,6 +112,10 @@ func (s *Store) merge(r entry, m *Merged) error {
 		}
 	case places:
 		keep = held == nil && !s.Rules().forgetsReel(r.Key)
+	case books:
+		if held == nil {
+			s.takeBook(r.Key, body, false)
+		}
 	case trips:
 		keep = len(body) >= 4 && (held == nil || parseTripBody(body) > parseTripBody(held))
 	case supersedings:

@@ -78,7 +78,7 @@ func (s *Store) salvage(ctx context.Context, path string) error {
 	}
 	defer damaged.Close()
 	// Orders to forget go first, because free pages may still hold what they erased.
-	for _, kinds := range [][]string{{forgottens, exclusions}, {experiences}, {outboxes, trips, supersedings, places}} {
+	for _, kinds := range [][]string{{forgottens, exclusions}, {experiences}, {outboxes, trips, supersedings, places, books}} {
 		for r := range scrape(ctx, damaged, kinds) {
 			if err = s.merge(r, &Merged{}); err == nil && s.Buffered() > s.limit/8 {
 				err = s.flush()

@@ -57,6 +57,9 @@ func (s *Store) erase(ctx context.Context) error {
 		}
 		s.erasePlaces(id)
 	}
+	for _, key := range s.records.keys(books) {
+		s.takeBook(key, s.records.get(key), true)
+	}
 	s.mu.Unlock()
 	if s.file != nil && err == nil {
 		err = errors.Join(s.rewrite(ctx, nil), os.RemoveAll(filepath.Join(s.dir, AsideName)))

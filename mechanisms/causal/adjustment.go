@@ -34,16 +34,6 @@ func (d *Diagram) AdjustmentSets(x, y []string) ([][]string, error) {
 	return sets, nil
 }
 
-// Adjusts tells whether adjusting by z gives the total effect of x on y.
-func (d *Diagram) Adjusts(x, y, z []string) (bool, error) {
-	q, err := d.distinct(x, y, z)
-	if err != nil {
-		return false, err
-	}
-	backDoors, forbidden := d.backDoors(q[0], q[1])
-	return !slices.ContainsFunc(q[2], func(v node) bool { return forbidden[v] }) && backDoors.openPath(q[0], q[1], q[2]) == nil, nil
-}
-
 // backDoors is the diagram without the first arrow of each causal path from x to y, and what may not be adjusted for.
 func (d *Diagram) backDoors(x, y []node) (arrows, set) {
 	exposed := setOf(len(d.variables), x...)

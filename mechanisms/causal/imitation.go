@@ -70,27 +70,6 @@ func (m *Imitation) schedule(order []string) error {
 	return nil
 }
 
-// Safe tells whether a choice of inputs meets the sequential π-backdoor criterion.
-func (m *Imitation) Safe(inputs Inputs) (bool, error) {
-	parents := slices.Clone(m.parents)
-	for _, x := range slices.Backward(m.actions) {
-		q, err := m.distinct(inputs[m.variables[x].Name])
-		if err != nil {
-			return false, err
-		}
-		z := q[0]
-		if slices.ContainsFunc(z, func(v node) bool { return m.variables[v].Latent || m.time[v] >= m.time[x] }) {
-			return false, nil
-		}
-		if reach(parents, []node{m.reward}, nil)[x] &&
-			arrowsFrom(parents).without(func(from, _ node) bool { return from == x }).openPath([]node{x}, []node{m.reward}, z) != nil {
-			return false, nil
-		}
-		parents[x] = z // earlier actions are judged with this one imitated
-	}
-	return true, nil
-}
-
 // Inputs finds a safe choice, in polynomial time, or says what would have to be observed for there to be one.
 func (m *Imitation) Inputs() (Inputs, error) {
 	s := m.project(m.hidden)

@@ -44,7 +44,7 @@ func reward(speed float64, ice bool) float64 {
 	return speed
 }
 
-func throughBend(scene *sim.Scene, pace imitation.Pace) float64 {
+func throughBend(scene *sim.Scene, pace geo.Pace) float64 {
 	trip := sim.NewTrip(sim.Exact(sim.Cart()), scene.Course, sim.Usual(), sim.Epoch, 1)
 	c := control.New(control.Settings{Spec: sim.Cart(), Limits: control.Unlimited(), Rate: 50, Cell: 1, Route: scene.Route})
 	c.UsePace(pace)

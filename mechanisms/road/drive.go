@@ -1,8 +1,10 @@
 package road
 
 import (
+	"iter"
 	"math"
 	"slices"
+	"sort"
 
 	"roadforce/mechanisms/geo"
 )
@@ -73,6 +75,24 @@ func (d Drive) ToRest() Drive {
 		}
 	}
 	return d
+}
+
+// Watched tells whether the drive would show a slide: it has a speed from its wheels, and another from its fixes.
+func (d *Drive) Watched() bool {
+	return slices.ContainsFunc(d.pass.samples[d.pass.first:][:len(d.pass.along)], func(s Sample) bool { return math.Abs(s.WheelSpeed-s.GroundSpeed) > 0 })
+}
+
+// Slides yields those of the drive, and where each began. That includes one which ended it.
+func (d *Drive) Slides() iter.Seq2[float64, Slide] {
+	return func(yield func(float64, Slide) bool) {
+		p := d.pass
+		for _, s := range p.slides {
+			i := sort.Search(len(p.along)-1, func(i int) bool { return p.timeOf(p.first+i) >= s.Time })
+			if math.Abs(p.timeOf(p.first+i)-s.Time) <= unseen && !yield(p.along[i], s) {
+				return
+			}
+		}
+	}
 }
 
 // ContextAt returns what held at a distance along the path.

@@ -44,7 +44,8 @@ type Recorder struct {
 	open      []placed
 	tile      geo.Tile
 	private   bool
-	context   Context
+	context   Context // of the open experience
+	heard     hearsay
 	automatic bool
 	travelled float64
 	farthest  float64 // from the first sample
@@ -62,14 +63,20 @@ func NewRecorder(trip Trip) *Recorder {
 // Add takes the next tick, and returns any experiences that it completes. An error
 // means that one was physically impossible and is lost; the trip can go on.
 func (r *Recorder) Add(o Observation) ([]*Experience, error) {
+	if r.heard.news {
+		if r.trip.Context = r.heard.settle(r.trip.Context, o.Time); r.travelled < r.trip.Cell {
+			r.context = r.trip.Context
+		}
+	}
 	r.sampler.add(o, r.append)
 	return r.collect()
 }
 
-// SetContext says what holds from now on. A change of anything but a number soon ends the open experience.
+// SetContext says what holds from now on. A change of anything but a number counts once it has lasted
+// a few seconds, and then soon ends the open experience.
 func (r *Recorder) SetContext(c Context) {
-	if r.trip.Context = c; r.travelled < r.trip.Cell {
-		r.context = c
+	if r.heard.Context, r.heard.news = c, true; r.part == 0 && r.travelled < r.trip.Cell {
+		r.trip.Context, r.context = c, c
 	}
 }
 

@@ -102,9 +102,9 @@ func (h *History) standardised(rewards []float64) ([]sample, likelihood) {
 
 // decisions classes each episode by the best action in its group.
 func (h *History) decisions(groups []set, rewards []float64) []sample {
-	samples := make([]sample, h.Len())
+	samples, proven := make([]sample, h.Len()), h.proven()
 	for g, estimates := range h.estimate(groups, rewards) {
-		best := bestOf(estimates)
+		best := bestOf(estimates, proven)
 		for i := range groups[g].all {
 			samples[i] = sample{class: best, weight: 1}
 		}

@@ -80,10 +80,25 @@ func (h *History) estimate(groups []set, rewards []float64) [][]Estimate {
 	return estimates
 }
 
-// bestOf returns the index of the highest reward, the first among equals.
-func bestOf(estimates []Estimate) (best int) {
+// proven tells for each action whether it was tried often enough to be chosen. A slip of the pen
+// that had one lucky reward would otherwise beat everything, everywhere.
+func (h *History) proven() []bool {
+	const enough, share = 10, 20 // episodes, or this small a part of the commonest action's
+	counts, proven := make([]int, len(h.actions)), make([]bool, len(h.actions))
+	for _, a := range h.action {
+		counts[a]++
+	}
+	for a, n := range counts {
+		proven[a] = n >= enough || share*n >= slices.Max(counts)
+	}
+	return proven
+}
+
+// bestOf returns the index of the highest reward that is proven, the first among equals.
+func bestOf(estimates []Estimate, proven []bool) int {
+	best := slices.Index(proven, true)
 	for a, e := range estimates {
-		if e.Reward > estimates[best].Reward {
+		if proven[a] && e.Reward > estimates[best].Reward {
 			best = a
 		}
 	}

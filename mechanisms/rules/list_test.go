@@ -44,6 +44,28 @@ func TestARuleReadsAsItDecides(t *testing.T) {
 	}
 }
 
+func TestAStrayActionIsNeverChosen(t *testing.T) {
+	for _, strays := range []int{1, 4} {
+		r, n := source(0), 0
+		list := learn(t, record(t, 1500, r, func(r *rand.Rand) rules.Episode {
+			cold, careful := r.Float64(), r.IntN(2) == 0
+			e := rules.Episode{Situation: rules.Situation{"cold": rules.Number(cold)}, Action: pace(careful), Reward: 0.3 * r.NormFloat64()}
+			if careful == (cold > 0.7) {
+				e.Reward++
+			}
+			if n++; n <= strays {
+				e.Action, e.Reward = "detour", 3
+			}
+			return e
+		}), r)
+		for cold, want := range map[float64]string{0.2: "normal", 0.9: "careful"} {
+			if rule := list.Decide(rules.Situation{"cold": rules.Number(cold)}); rule.Action != want {
+				t.Errorf("with %d strays, at %g: %s", strays, cold, rule)
+			}
+		}
+	}
+}
+
 func TestWeightsUndoConfounding(t *testing.T) {
 	// Drivers see ice, which is not recorded, and are then mostly careful. Care always pays 0.2.
 	for weighted, want := range map[bool]string{false: "normal", true: "careful"} {

@@ -88,6 +88,18 @@ func TestExperiencesCarryTheContextThatHeldAndSurviveAFlickeringOne(t *testing.T
 	}
 }
 
+func TestAMomentsWrongReadingMarksNoExperience(t *testing.T) {
+	readings := sim.Scout{Scene: sim.Campus(site, 900, 1), Machine: sim.Exact(sim.Cart())}.Readings()
+	recorder, observe := road.NewRecorder(road.Trip{Name: "trip", Spec: sim.Cart(), Cell: 1}), control.Observer(0.25)
+	for i, r := range readings {
+		recorder.SetContext(road.Context{"weather": map[bool]string{true: "rain", false: "dry"}[i%300 >= 200]})
+		done, _ := recorder.Add(observe(r))
+		if len(done) > 0 && done[0].Context["weather"] != "dry" {
+			t.Fatalf("after %d ticks: %v", i, done[0].Context)
+		}
+	}
+}
+
 func miss(p *road.Profile, truth func(along float64) float64) (rms float64) {
 	for along := 30.0; along < 330; along++ {
 		if !p.At(along).Known() {

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"iter"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"roadforce/mechanisms/care"
 	"roadforce/mechanisms/geo"
 	"roadforce/rig/evaluate"
 )
@@ -24,6 +27,8 @@ type Subject struct {
 	// Route may be nil, and the profile is then along the longest drive.
 	Route     *geo.Route
 	RouteName string
+	// Book is nil unless care is taken on the route.
+	Book *care.Book
 }
 
 // page is what the template shows.
@@ -50,7 +55,8 @@ var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
 		}
 		return strings.Replace(fmt.Sprintf("%.*f", decimals, v), "-", "−", 1)
 	},
-	"over": func(v, most float64) float64 { return v / most },
+	"newestFirst": func(d []care.Decision) iter.Seq2[int, care.Decision] { return slices.Backward(d) },
+	"over":        func(v, most float64) float64 { return v / most },
 }).ParseFS(files, "page.*"))
 
 // Write calls begun for each tile that it draws.

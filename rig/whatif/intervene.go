@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"roadforce/daemon/control"
-	"roadforce/mechanisms/imitation"
+	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/rig/sim"
 )
 
 // Drive has the daemon's own controller drive a route once, with the map, in a simulated vehicle. It pauses for a second
 // at each stop line. The pace is called for each run, and done after it, perhaps from several goroutines at once.
-func (q *Question) Drive(ctx context.Context, settings control.Settings, pace func(run int) imitation.Pace, done func()) (Answer, error) {
+func (q *Question) Drive(ctx context.Context, settings control.Settings, pace func(run int) geo.Pace, done func()) (Answer, error) {
 	runs := make([]run, q.Runs)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -33,7 +33,7 @@ func (q *Question) Drive(ctx context.Context, settings control.Settings, pace fu
 	return sumUp(runs), nil
 }
 
-func (q *Question) drive(ctx context.Context, settings control.Settings, pace imitation.Pace, number int) (r run, err error) {
+func (q *Question) drive(ctx context.Context, settings control.Settings, pace geo.Pace, number int) (r run, err error) {
 	const patience = 30 // s without progress
 	w, path := q.draw(number), settings.Route.Path
 	spec, share := q.laden(settings.Spec)

@@ -8,7 +8,6 @@ import (
 
 	"roadforce/daemon/control"
 	"roadforce/mechanisms/geo"
-	"roadforce/mechanisms/imitation"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/vehicle"
 	"roadforce/rig/sim"
@@ -27,7 +26,7 @@ func settings(scene *sim.Scene, spec vehicle.Spec) control.Settings {
 
 func predict(t *testing.T, q *whatif.Question, s control.Settings) whatif.Answer {
 	t.Helper()
-	a, err := q.Drive(t.Context(), s, func(int) imitation.Pace { return nil }, func() {})
+	a, err := q.Drive(t.Context(), s, func(int) geo.Pace { return nil }, func() {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,10 +13,10 @@ const (
 	lead = 16
 )
 
-// pace lets a lock-step rig wait for the learner. Such a rig can run hundreds of times faster
+// lockstep lets a lock-step rig wait for the learner. Such a rig can run hundreds of times faster
 // than a vehicle, and would otherwise be at the end of the road before its map was ready.
 // The loop itself never waits: this happens between its ticks.
-type pace struct {
+type lockstep struct {
 	// Set by the learner.
 	handled atomic.Uint64 // ticks learnt from
 	settled atomic.Bool   // the map is fitted from everything that can be fetched
@@ -28,18 +28,15 @@ type pace struct {
 }
 
 // report is how the learner says where it stands.
-func (p *pace) report(handled uint64, settled bool) {
+func (p *lockstep) report(handled uint64, settled bool) {
 	p.settled.Store(settled)
 	p.handled.Store(handled)
-	select {
-	case p.moved <- struct{}{}:
-	default:
-	}
+	nudge(p.moved)
 }
 
 // await holds the rig until the learner is close behind the loop and, if the vehicle is
 // parked, until its map is complete.
-func (p *pace) await(ctx context.Context, l *loop, parked bool) {
+func (p *lockstep) await(ctx context.Context, l *loop, parked bool) {
 	var timeout <-chan time.Time
 	arrived := p.arrived.Load()
 	for {

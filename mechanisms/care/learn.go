@@ -1,0 +1,113 @@
+package care
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"roadforce/mechanisms/rules"
+)
+
+// Rule says which pace is better where its condition holds, and why. In a list, the first that holds decides.
+type Rule struct {
+	Condition rules.Condition `json:"condition"`
+	// Gain is what care is worth there, in stretches of progress, and Error its standard error.
+	Gain  float64 `json:"gain"`
+	Error float64 `json:"error"`
+	Evidence
+}
+
+// Pace is the better one.
+func (r *Rule) Pace() string {
+	if r.Gain > 0 {
+		return Careful
+	}
+	return Normal
+}
+
+// String reads as "careful: place is bridge, temperature below 2; slid on 14 of 17 passes, and on 0 of 31 with care; care gains 7.8 ± 0.9".
+func (r Rule) String() string {
+	return fmt.Sprintf("%s: %s; slid on %d of %d passes, and on %d of %d with care; care gains %.2f ± %.2f",
+		r.Pace(), r.Condition, r.Normal.Slid, r.Normal.Passes, r.Careful.Slid, r.Careful.Passes, r.Gain, r.Error)
+}
+
+// decide returns the number of the first rule that holds, or -1.
+func decide(list []Rule, s rules.Situation) int {
+	return slices.IndexFunc(list, func(r Rule) bool { return r.Condition.Matches(s) })
+}
+
+// Learn brings the rules up to date. That takes seconds after a slide, or once the passages have grown by a
+// tenth; otherwise only the evidence is counted again. It gives up with any error that progress returns.
+func (b *Book) Learn(chance func() float64, progress func(done float64) error) error {
+	const growth = 10
+	list, basis := slices.Clone(b.Rules), b.course.basis()
+	if b.Basis != basis || growth*b.News > len(b.Passages) {
+		var err error
+		if list, err = b.train(chance, progress); err != nil {
+			return fmt.Errorf("learn when to take care: %w", err)
+		}
+		b.Basis, b.News = basis, 0
+	}
+	for i := range list {
+		list[i].Evidence = Evidence{}
+	}
+	for _, p := range b.Passages {
+		if p.stretch < 0 || len(list) == 0 {
+			continue
+		}
+		if i := decide(list, b.course.situation(p)); i >= 0 {
+			list[i].add(p, b.course.careful(p))
+		}
+	}
+	b.Rules = list
+	return nil
+}
+
+func (b *Book) train(chance func() float64, progress func(done float64) error) (list []Rule, err error) {
+	if !slices.ContainsFunc(b.Passages, func(p *Passage) bool { return p.Slid > 0 && p.stretch >= 0 }) {
+		return nil, nil
+	}
+	h, err := b.history()
+	if err != nil {
+		return nil, err
+	}
+	if err = b.Population.Train(h, chance, progress); err != nil && progress(0) == nil { // it is full of names that have gone
+		b.Population = rules.Population{}
+		err = b.Population.Train(h, chance, progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	compact, err := b.Population.Compact(h, progress)
+	for _, r := range compact {
+		normal, _ := r.Estimate(Normal)
+		careful, _ := r.Estimate(Careful)
+		// Passes that all went alike have no scatter, yet one more might not have.
+		least := b.course.SlideCost / float64(normal.Episodes+2)
+		list = append(list, Rule{Condition: r.Condition, Gain: round(careful.Reward-normal.Reward, 3), Error: round(max(least, math.Hypot(careful.Error, normal.Error)), 3)})
+	}
+	return list, err
+}
+
+// Lessons are what an Adviser needs of a book. They are immutable.
+type Lessons struct {
+	Rules []Rule
+	// latest has each stretch's last passage, after its last slide.
+	latest [][]*Passage
+}
+
+// Lessons returns those that have been learnt so far.
+func (b *Book) Lessons() *Lessons {
+	l := &Lessons{Rules: b.Rules, latest: make([][]*Passage, len(b.stretches))}
+	for i, stretch := range b.stretches {
+		for k, p := range slices.Backward(stretch) {
+			if k == len(stretch)-1 || p.Slid > 0 {
+				l.latest[i] = slices.Insert(l.latest[i], 0, new(*p))
+			}
+			if p.Slid > 0 {
+				break
+			}
+		}
+	}
+	return l
+}

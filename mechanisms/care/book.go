@@ -3,7 +3,6 @@ package care
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -13,8 +12,11 @@ import (
 	"roadforce/mechanisms/rules"
 )
 
-// MaxPassages and MaxDecisions bound a book.
-const MaxPassages, MaxDecisions = 12_000, 200
+// The bounds of a book.
+const (
+	MaxPassages  = 12_000
+	MaxDecisions = 200
+)
 
 // Book is all that a vehicle has learnt about taking care. The zero Book is empty, and its JSON is
 // stored. It must be opened at a course before it is read into or learnt from.
@@ -151,10 +153,11 @@ func (b *Book) thin() {
 	slices.SortFunc(b.Passages, byTime)
 	newer, rank := map[string]float64{}, map[*Passage]float64{}
 	for _, p := range slices.Backward(b.Passages) {
-		kind := fmt.Sprint(p.stretch, b.course.careful(p))
-		for _, name := range slices.Sorted(maps.Keys(p.Context)) {
-			kind += fmt.Sprintf(" %q=%q", strings.ToLower(name), coarse(value(p.Context[name])))
+		occasion := map[string]string{}
+		for name, v := range p.Context {
+			occasion[strings.ToLower(name)] = coarse(value(v))
 		}
+		kind := fmt.Sprintf("%d %t %q", p.stretch, b.course.careful(p), occasion)
 		if rank[p], newer[kind] = newer[kind]+1, newer[kind]+1; slid[p.stretch] {
 			rank[p] /= slippery
 		}

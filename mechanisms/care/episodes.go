@@ -16,7 +16,10 @@ import (
 )
 
 // The two paces, as they are spelt in messages.
-const Normal, Careful = "normal", "careful"
+const (
+	Normal  = "normal"
+	Careful = "careful"
+)
 
 // DefaultDiagram has people take care when the road looks slick, which no sensor records.
 //

@@ -118,7 +118,7 @@ func (f *fleet) keep(tb testing.TB, experiences []*road.Experience, err error) {
 		tb.Fatal(err)
 	}
 	for _, e := range experiences {
-		held := append(f.tiles[e.Tile()], e)
+		held := slices.Concat(f.tiles[e.Tile()], []*road.Experience{e})
 		old := road.Superseded(slices.DeleteFunc(slices.Clone(held), func(other *road.Experience) bool { return other.Vehicle() != e.Vehicle() }))
 		f.tiles[e.Tile()] = slices.DeleteFunc(held, func(other *road.Experience) bool { return slices.Contains(old, other) })
 	}

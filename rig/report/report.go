@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
 		}
 		return strings.Replace(fmt.Sprintf("%.*f", decimals, v), "-", "−", 1)
 	},
-	"newestFirst": func(d []care.Decision) iter.Seq2[int, care.Decision] { return slices.Backward(d) },
+	"newestFirst": slices.Backward[[]care.Decision],
 	"over":        func(v, most float64) float64 { return v / most },
 }).ParseFS(files, "page.*"))
 

@@ -12,7 +12,7 @@ import (
 
 // LoadDiagram reads a causal diagram in dagitty's syntax.
 func LoadDiagram(path string) (d *causal.Diagram, err error) {
-	text, err := readUpTo(path, causal.MaxBytes, "a diagram")
+	text, err := ReadText(path, causal.MaxBytes, "a diagram")
 	if err == nil {
 		d, err = causal.Parse(string(text))
 	}

@@ -43,9 +43,10 @@ func parse(path string, text []byte) (*document, error) {
 	return d, d.err
 }
 
-func readText(path string) ([]byte, error) { return readUpTo(path, maxFileSize, "a configuration") }
+func readText(path string) ([]byte, error) { return ReadText(path, maxFileSize, "a configuration") }
 
-func readUpTo(path string, limit int, what string) ([]byte, error) {
+// ReadText reads a user's file of up to some bytes as UTF-8. What is the kind of file, for an error.
+func ReadText(path string, limit int, what string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)

@@ -18,7 +18,7 @@ func (c *Config) LoadPolicy(route *geo.Path) (policy *imitation.Policy, err erro
 		return policy, nil
 	}
 	policy = &imitation.Policy{}
-	text, err := readUpTo(path, MaxPolicyBytes, "a policy")
+	text, err := ReadText(path, MaxPolicyBytes, "a policy")
 	if err == nil {
 		err = json.Unmarshal(text, policy)
 	}

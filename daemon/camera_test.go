@@ -137,23 +137,34 @@ func TestAVehicleThatDoesNotKnowThePlaceStaysPut(t *testing.T) {
 		_ = v.HangUp()
 	}
 
-	// One picture that is mistaken for the start gets it only a few metres.
-	trip, home, away := newTrip(scene, m, 9), sim.NewScenery(scene.Route.Path, 3).Film(5), sim.NewScenery(scene.Route.Path, 4).Film(6)
-	for tick := range 1000 {
-		r, film, throttle := trip.Sense(), away, sim.Parked
-		if r.HasFix, r.Armed = false, tick > 20; trip.Along < 0.1 {
-			film = home
+	// One view gets it only a few metres, whether the next are of another place or none comes. And a receiver outranks the camera.
+	home := sim.NewScenery(scene.Route.Path, 3).Film(5)
+	for name, c := range map[string]struct {
+		onward   *sim.Film
+		receiver bool
+	}{"another place": {onward: sim.NewScenery(scene.Route.Path, 4).Film(6)}, "no pictures": {}, "a receiver": {home, true}} {
+		trip := newTrip(scene, m, 9)
+		for tick := range 1000 {
+			r, film, throttle := trip.Sense(), c.onward, sim.Parked
+			if r.HasFix, r.Armed = r.HasFix && c.receiver && trip.Along > 8, tick > 20; trip.Along < 0.1 {
+				film = home
+			}
+			r.Fix.Lat += 0.005
+			var picture *image.Gray
+			if film != nil && tick%5 == 0 {
+				picture = film.At(trip.Along)
+			}
+			answer, err := v.Show(r, picture)
+			if err != nil {
+				t.Fatal(err)
+			} else if answer.Throttle != nil {
+				throttle = *answer.Throttle
+			}
+			trip.Step(throttle)
 		}
-		answer, err := v.Show(r, map[bool]*image.Gray{true: film.At(trip.Along)}[tick%5 == 0])
-		if err != nil {
-			t.Fatal(err)
-		} else if answer.Throttle != nil {
-			throttle = *answer.Throttle
+		if _ = v.HangUp(); trip.Along < 5 || trip.Along > 25 || trip.Speed != 0 {
+			t.Errorf("with %s, it is at %.1f m and %.1f m/s", name, trip.Along, trip.Speed)
 		}
-		trip.Step(throttle)
-	}
-	if trip.Along < 5 || trip.Along > 25 || trip.Speed != 0 {
-		t.Errorf("after a false start, it is at %.1f m and %.1f m/s", trip.Along, trip.Speed)
 	}
 
 	health := broker.Watch(topics + "vehicle/cart/health")

@@ -223,7 +223,7 @@ func (l *learner) look() {
 // and no fault in it may end the sharing or, on a rig, the loop.
 func (l *learner) offerMap() {
 	const shunFor = 10 * time.Second
-	if time.Now().Before(l.shunned) {
+	if time.Now().Before(l.shunned) || !l.pacer.ready() {
 		return
 	}
 	defer func() {

@@ -93,10 +93,8 @@ func (l *loop) step(r sensors.Reading, fault actuators.Cause) actuators.Command 
 // sight adds the camera's fix to a reading. The spotter gives none while the receiver does.
 func (l *loop) sight(r *sensors.Reading) {
 	select {
-	case s := <-l.sightings:
-		if r.Fix, r.HasFix = s.Fix, !s.Mistaken; s.Mistaken {
-			l.controller.Mislaid()
-		}
+	case r.Fix = <-l.sightings:
+		r.HasFix = true
 	default:
 	}
 }

@@ -55,7 +55,9 @@ func (p *pacer) advise(t *tick) (changed bool) {
 	if !s.Located || lessons == nil || lessons == p.lessons && !p.adviser.Due(now) {
 		return false
 	}
-	advice, acts := p.adviser.Advise(lessons, now, s.Distance, s.Speed, latest(&p.board.context)), p.cfg.Care.Mode == config.Act
+	acts := p.cfg.Care.Mode == config.Act
+	obeying := acts && s.Phase != control.Idle
+	advice := p.adviser.Advise(lessons, care.Moment{Time: now, Along: s.Distance, Speed: s.Speed, Obeying: obeying, Context: latest(&p.board.context)})
 	p.lessons = lessons
 	p.board.advice.Store(&advice)
 
@@ -64,7 +66,7 @@ func (p *pacer) advise(t *tick) (changed bool) {
 	} else if reason := here.Rule.Condition.String(); reason != p.noted && s.Speed > geo.SlowestPace/2 {
 		p.noted = reason
 		select {
-		case p.tutor.decisions <- care.Decision{Time: now, Place: here.Place, Why: here.Why(), Acted: acts && s.Phase != control.Idle}:
+		case p.tutor.decisions <- care.Decision{Time: now, Place: here.Place, Why: here.Why(), Acted: obeying, Generation: p.db.Rules().Generation(p.cfg.Vehicle.ID)}:
 		default: // the book holds no more than wait for it
 		}
 	}
@@ -72,6 +74,11 @@ func (p *pacer) advise(t *tick) (changed bool) {
 		p.careful = advice.Pace
 	}
 	return changed
+}
+
+// ready is false while a keeper that has just been started would take a careful pace away.
+func (p *pacer) ready() bool {
+	return p.cfg.Care.Mode != config.Act || p.adviser != nil && p.board.lessons.Load() != nil
 }
 
 // waiting tells whether a rig that is parked should wait for the rules, and has them hurried.

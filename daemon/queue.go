@@ -46,12 +46,6 @@ type order struct {
 	Expires int64
 }
 
-// sighting is the camera's word to the loop: a fix, or that those so far were wrong.
-type sighting struct {
-	Fix      sensors.Fix
-	Mistaken bool
-}
-
 // chart is the map of the road ahead. Its path has the number 0 if it is the route's.
 type chart struct {
 	profile *road.Profile
@@ -63,10 +57,10 @@ type chart struct {
 type queues struct {
 	learning  queue
 	recording queue
-	watching  queue         // for the spotter
-	reports   chan tick     // a few a second, for the reporter
-	charts    chan chart    // the newest
-	sightings chan sighting // the newest from the camera
+	watching  queue            // for the spotter
+	reports   chan tick        // a few a second, for the reporter
+	charts    chan chart       // the newest
+	sightings chan sensors.Fix // the newest from the camera
 	// A stop has its own, so that it always fits.
 	stops, orders chan order
 }
@@ -74,7 +68,7 @@ type queues struct {
 // newQueues makes those for the keeper's own goroutines only where it is in this process.
 func newQueues(cfg *config.Config, kept bool) *queues {
 	q := &queues{
-		reports: make(chan tick, 16), charts: make(chan chart, 1), sightings: make(chan sighting, 1),
+		reports: make(chan tick, 16), charts: make(chan chart, 1), sightings: make(chan sensors.Fix, 1),
 		stops: make(chan order, 1), orders: make(chan order, 8),
 	}
 	open := func(to *queue, needed bool) {

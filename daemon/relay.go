@@ -11,6 +11,7 @@ import (
 
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
+	"roadforce/sensors"
 )
 
 // The two processes are one binary, and speak gob over a pair of pipes. The loop's says hello, and
@@ -38,7 +39,7 @@ type (
 	advice struct {
 		Chart    *plainChart
 		Order    *order
-		Sighting *sighting
+		Sighting *sensors.Fix
 	}
 	plainChart struct {
 		Path    int

@@ -4,18 +4,15 @@ import (
 	"image"
 	"math"
 
+	"roadforce/daemon/control"
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/place"
 	"roadforce/mechanisms/road"
 	"roadforce/sensors"
 )
 
-const (
-	// silence is how many seconds a receiver must have given no usable fix before the camera stands in.
-	silence = 1.5
-	// reckoning is the error of dead reckoning, as a share of the distance.
-	reckoning = 0.003
-)
+// reckoning is the error of dead reckoning, as a share of the distance.
+const reckoning = 0.003
 
 // spotter keeps what the camera sees by place and, on a route, turns what it recognises into fixes.
 type spotter struct {
@@ -27,12 +24,12 @@ type spotter struct {
 	// Of the last fix from the receiver, and of any kind: its time, and the odometer then.
 	received, fixed sensors.Sample
 
-	winder     *place.Winder // nil before the first tick
-	generation int64
-	locator    *place.Locator // nil if no place is known on the route
-	stale      bool           // the store has places that it lacks
-	located    float64        // the odometer at its last picture
-	told       bool           // it knows what the receiver last said
+	winder         *place.Winder // nil before the first tick
+	generation     int64
+	locator        *place.Locator // nil if no place is known on the route
+	stale          bool           // the store has places that it lacks
+	built, located float64        // the odometer as it was made, and at its last picture
+	told           bool           // it knows what the receiver last said
 }
 
 func newSpotter(w *workshop, route *geo.Path) *spotter {
@@ -74,14 +71,14 @@ func (s *spotter) see(picture *image.Gray, time float64) {
 	}
 	here, learn := s.whereabouts(time)
 	learn = learn && s.winder.Due(here.At)
-	find := s.route != nil && !s.received.Within(silence, s.last.Reading.Time).Known
+	find := s.route != nil && !s.received.Within(control.Silence, s.last.Reading.Time).Known
 	if !learn && !find {
 		return
 	}
 	if here.Look = place.Describe(picture); find {
 		s.find(&here.Look, time)
 	}
-	if learn && s.winder != nil {
+	if learn {
 		s.keep(s.winder.Add(here))
 	}
 }
@@ -92,12 +89,13 @@ func (s *spotter) whereabouts(time float64) (p place.Place, ok bool) {
 	status, since := &s.last.Status, s.odometerAt(time)-s.fixed.V
 	p.Speed, p.Accuracy = status.Speed, status.Pose.Accuracy+reckoning*math.Abs(since)
 	if s.route != nil && status.Located {
+
 		along := status.Along - (s.odometer - s.odometerAt(time))
 		p.At, p.Heading = s.route.At(along), s.route.Heading(along, s.cfg.Map.Spacing())
-	} else if status.HasPose && math.Abs(time-s.fixed.Time) < silence {
+	} else if status.HasPose && math.Abs(time-s.fixed.Time) < control.Silence {
 		p.At, p.Heading = status.Pose.At.Move(status.Pose.Heading, since), status.Pose.Heading
 	}
-	return p, p.Heading.Known() && p.Speed > place.Slowest && p.Accuracy <= road.WorstAccuracy && !status.Traction.Sliding && !status.Blind
+	return p, p.Heading.Known() && p.Speed > place.Slowest && p.Accuracy <= road.WorstAccuracy && !status.Traction.Sliding && !status.Blind && !status.OnTrial
 }
 
 func (s *spotter) keep(reel *place.Reel) {
@@ -114,33 +112,30 @@ func (s *spotter) keep(reel *place.Reel) {
 // find hands the loop a fix, if the picture gives one.
 func (s *spotter) find(look *place.Look, time float64) {
 	status, odometer := &s.last.Status, s.odometerAt(time)
-	if s.stale && (s.locator == nil || s.locator.Idle()) {
+	// What it has just seen lies behind it, and is of use only on the next lap.
+	if s.stale && (s.locator == nil || s.route.Closed() && odometer-s.built > s.route.Length()/2) {
 		reels, err := s.db.Places(s.cfg.Vehicle.ID, road.Tiles(s.route)...)
 		if err != nil {
 			s.faults.set(storeCorrupt, err)
 		}
 		s.locator, s.stale, s.told, s.located = place.NewLocator(s.route, reels, s.cfg.Map.Spacing()), false, false, odometer
+		s.built = odometer
 	}
 	if s.locator == nil {
 		return
 	}
-	if !s.told && status.Located {
+	if !s.told && status.Located && !status.OnTrial {
 		s.locator.Tell(status.Along-(s.odometer-odometer), status.Pose.Accuracy+10*reckoning*math.Abs(odometer-s.fixed.V))
 		s.located = odometer
 	}
-	fix, verdict := s.locator.Step(look, odometer-s.located)
-	s.located, s.told = odometer, true
-	switch verdict {
-	case place.Unsure:
-	case place.Mistaken:
-		replace(s.queues.sightings, sighting{Mistaken: true})
-		s.winder = nil // what it holds is not where it was taken to be
-	case place.Found:
-		// It has no speed of its own, or a dead wheel sensor would have a witness.
-		at := s.route.At(fix.Along).LatLon()
-		replace(s.queues.sightings, sighting{Fix: sensors.Fix{
-			Time: time, Lat: at.Lat, Lon: at.Lon, Accuracy: sensors.Measured(fix.Accuracy), ByCamera: true,
-			Course: sensors.Measured(at.Course(s.route.Heading(fix.Along, s.cfg.Map.Spacing()))),
-		}})
+	fix, found := s.locator.Step(look, odometer-s.located)
+	if s.located, s.told = odometer, true; !found {
+		return
 	}
+	// It has no speed of its own, or a dead wheel sensor would have a witness.
+	at := s.route.At(fix.Along).LatLon()
+	replace(s.queues.sightings, sensors.Fix{
+		Time: time, Lat: at.Lat, Lon: at.Lon, Accuracy: sensors.Measured(fix.Accuracy), ByCamera: true, Trial: fix.Trial,
+		Course: sensors.Measured(at.Course(s.route.Heading(fix.Along, s.cfg.Map.Spacing()))),
+	})
 }

@@ -75,4 +75,6 @@ type Fix struct {
 	Suspect bool
 	// ByCamera says that it is from a place that was recognised, and not from a receiver.
 	ByCamera bool
+	// Trial is the metres within which a later fix must bear this one out, or 0 if none need.
+	Trial float64
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"roadforce/config"
 	"roadforce/mechanisms/rules"
 )
 
@@ -28,20 +29,11 @@ type rulesFile struct {
 }
 
 func loadRules(path string) (*rulesFile, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	case info.Size() > maxRulesBytes:
-		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit for rules is %d MiB", path, info.Size(), maxRulesBytes>>20)
-	}
-	text, err := os.ReadFile(path)
+	text, err := config.ReadText(path, maxRulesBytes, "a file of rules")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var f rulesFile
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	err = json.Unmarshal(text, &f)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(text[:syntax.Offset], []byte("\n")))

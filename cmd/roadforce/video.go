@@ -29,21 +29,25 @@ const mostPlaces = 200_000
 type clip struct {
 	camera.Source
 	cmd  *cobra.Command
-	what string
+	path string
 	err  error
 }
 
 func openClip(cmd *cobra.Command, path string, rate float64) (*clip, error) {
 	source, err := camera.Open(path, rate)
-	return &clip{Source: source, cmd: cmd, what: "pictures read from " + path}, err
+	return &clip{Source: source, cmd: cmd, path: path}, err
 }
 
 func (c *clip) pictures(yield func(*image.Gray) bool) {
-	bar := newCount(c.what)
+	bar := newCount("pictures read from " + c.path)
 	defer bar.clear()
 	for c.err == nil {
 		picture, err := c.Next()
 		if errors.Is(err, io.EOF) {
+			if file, ok := c.Source.(*camera.Video); ok && file.Damage() != "" {
+				bar.clear()
+				c.cmd.PrintErrf("%s is damaged or cut short, so pictures may be missing: %q\n", c.path, file.Damage())
+			}
 			return
 		}
 		if c.err = errors.Join(err, c.cmd.Context().Err()); c.err != nil || !yield(picture) {

@@ -61,6 +61,7 @@ type Controller struct {
 
 	speedTime float64 // when the speed was last measured
 	date      float64 // Unix time, or NaN
+	trialEnds float64 // on the odometer
 	halt      Reason  // one that lasts until disengaged
 	status    Status
 }
@@ -94,10 +95,19 @@ func (c *Controller) UseMap(profile *road.Profile) {
 // UsePace gives the controller speeds that it keeps under on its route.
 func (c *Controller) UsePace(pace geo.Pace) { c.outlook.pace, c.outlook.stale = pace, true }
 
-// Mislaid says that the fixes so far were wrong. On a route the vehicle stops, as if it had left that.
-func (c *Controller) Mislaid() {
-	c.locator.lose(&c.estimator)
-	c.screen.believeNext()
+// try holds a position that is on trial to its distance. One that fails is lost, so on a route the
+// vehicle stops as if it had left that.
+func (c *Controller) try(r *sensors.Reading) {
+	s, odometer := &c.status, c.estimator.odometer.Last()
+	switch {
+	case r.HasFix && r.Fix.Trial == 0:
+		s.OnTrial = false
+	case r.HasFix && !c.locator.located:
+		s.OnTrial, c.trialEnds = true, odometer+r.Fix.Trial
+	case s.OnTrial && odometer > c.trialEnds:
+		c.locator.lose(&c.estimator)
+		c.screen.believeNext()
+	}
 }
 
 // Step takes the next reading, removes from it whatever is not to be believed, and brings its wheel
@@ -195,6 +205,7 @@ func (c *Controller) estimate(r *sensors.Reading) {
 		r.WheelSpeed = wheel // the map has its own use for wheels that lock
 	}
 	s.WheelDoubted, s.DriveCut, s.Traction = doubted, e.cut.Cut, c.traction.Traction
+	c.try(r)
 	if s.Pose, s.HasPose = c.screen.Pose(); r.HasFix {
 		s.ByCamera = r.Fix.ByCamera
 		c.locator.sight(s.Pose, r.Fix.Time, e)

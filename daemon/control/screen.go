@@ -14,6 +14,9 @@ import (
 // is good to about 2 m, and whoever keeps finer cells than that has something better.
 func AssumedAccuracy(cell float64) float64 { return min(2, 2*cell) }
 
+// Silence is how many seconds a receiver must have given no usable fix before a camera stands in.
+const Silence = 1.5
+
 // Screen drops impossible values, and fixes that the vehicle cannot have reached. It keeps the heading.
 // It needs no map and no model, so logs pass through it too.
 type Screen struct {
@@ -28,6 +31,7 @@ type Screen struct {
 	poseTime float64
 	hasPose  bool
 	byCamera bool
+	received sensors.Sample // when a receiver last gave a fix
 
 	// Dead reckoning from the last good fix to the last fix of any kind.
 	expected    geo.Point
@@ -65,7 +69,7 @@ func (s *Screen) Apply(r *sensors.Reading) {
 	if dt := r.Time - s.now; !s.started || dt < 0 {
 		s.odometer.Reset()
 		s.odometer.Push(r.Time, 0)
-		s.started, s.hasPose = true, false
+		s.started, s.hasPose, s.received = true, false, sensors.Sample{}
 	} else if dt > 0 {
 		s.odometer.Push(r.Time, s.odometer.Last()+dt*(speed+s.speed)/2)
 	}
@@ -100,9 +104,13 @@ func (s *Screen) usable(r *sensors.Reading) bool {
 	const clockSkew = 0.5 // s by which a receiver's clock may lead ours
 	f := &r.Fix
 	age, accuracy := r.Time-f.Time, f.Accuracy.Or(s.assumed)
-	return geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Valid() && (f.Lat != 0 || f.Lon != 0 || s.nearOrigin()) &&
-		age > -clockSkew && age <= latestFix && (!s.hasPose || f.Time > s.fixTime) &&
-		accuracy >= 0 && accuracy <= road.WorstAccuracy
+	sound := geo.LatLon{Lat: f.Lat, Lon: f.Lon}.Valid() && (f.Lat != 0 || f.Lon != 0 || s.nearOrigin()) &&
+		age > -clockSkew && age <= latestFix && accuracy >= 0 && accuracy <= road.WorstAccuracy
+	// A receiver's fix may be later to arrive than a camera's, and would then never be the newest.
+	if sound && !f.ByCamera {
+		s.received = sensors.Sample{Time: r.Time}
+	}
+	return sound && (!s.hasPose || f.Time > s.fixTime) && !(f.ByCamera && s.received.Within(Silence, r.Time).Known)
 }
 
 // nearOrigin tells whether the vehicle could really be at 0°, 0°, which is otherwise how a
@@ -130,8 +138,10 @@ func (s *Screen) follows(r *sensors.Reading) bool {
 		course = place.Heading(f.Course.V)
 	}
 
-	if f.ByCamera != s.byCamera { // the two have different errors, which is no step of either
+	// The two have different errors, which is no step of either. And a camera must never vouch for itself against a receiver.
+	if f.ByCamera != s.byCamera {
 		s.byCamera, s.step, s.doubt = f.ByCamera, fixStep{}, s.doubt+2*s.pose.Accuracy
+		s.believeNext()
 	}
 	odometer := s.odometer.At(f.Time)
 	step := math.Abs(odometer - s.fixOdometer)

@@ -69,8 +69,8 @@ type Status struct {
 
 	Pose    road.Pose
 	HasPose bool
-	// ByCamera says that the pose is from a place that was recognised.
-	ByCamera bool
+	// ByCamera says that the pose is from a place that was recognised, and OnTrial that a single view is all that shows it.
+	ByCamera, OnTrial bool
 	// Located says that the vehicle is on the path of its route, or of its map. Along is how far along
 	// it, through every lap, and Distance how far into this one.
 	Located         bool

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"roadforce/mechanisms/care"
 )
@@ -17,12 +19,12 @@ func (s *Store) Book(vehicle string) (*care.Book, error) {
 	s.mu.Lock()
 	body := s.records.get(books + vehicle)
 	s.mu.Unlock()
-	book, _, err := s.decodeBook(body)
+	book, _, err := s.decodeBook(vehicle, body)
 	return book, err
 }
 
 // decodeBook also tells whether the body held anything that is forgotten.
-func (s *Store) decodeBook(body []byte) (book *care.Book, outdated bool, err error) {
+func (s *Store) decodeBook(owner string, body []byte) (book *care.Book, outdated bool, err error) {
 	const largest = 256 << 20 // bytes: every passage with a full context
 	if book = (&care.Book{}); body == nil {
 		return book, false, nil
@@ -34,7 +36,14 @@ func (s *Store) decodeBook(body []byte) (book *care.Book, outdated bool, err err
 	if err != nil {
 		return &care.Book{}, true, fmt.Errorf("%w: the book of care: %w", ErrCorrupt, err)
 	}
-	return book, book.Drop(s.Rules().forgetsPassage), nil
+	return book, s.Rules().purge(owner, book), nil
+}
+
+// purge drops what is forgotten from a vehicle's book, and tells whether there was any.
+func (r *Rules) purge(owner string, book *care.Book) bool {
+	n := len(book.Decisions)
+	book.Decisions = slices.DeleteFunc(book.Decisions, func(d care.Decision) bool { return d.Generation < r.Generation(owner) })
+	return book.Drop(r.forgetsPassage) || len(book.Decisions) < n
 }
 
 func (r *Rules) forgetsPassage(p *care.Passage) bool {
@@ -55,7 +64,7 @@ func encodeBook(book *care.Book) ([]byte, error) {
 func (s *Store) KeepBook(vehicle string, book *care.Book) error {
 	for {
 		rules := s.Rules()
-		book.Drop(rules.forgetsPassage)
+		rules.purge(vehicle, book)
 		body, err := encodeBook(book)
 		s.mu.Lock()
 		current := rules == s.Rules() // or an order came meanwhile, and its erasing may be over
@@ -70,7 +79,7 @@ func (s *Store) KeepBook(vehicle string, book *care.Book) error {
 
 // takeBook puts a book's body under a key, without what is forgotten. If it is there already, only a change is written.
 func (s *Store) takeBook(key string, body []byte, there bool) {
-	book, outdated, _ := s.decodeBook(body) // one that cannot be read is of no use to anyone
+	book, outdated, _ := s.decodeBook(strings.TrimPrefix(key, books), body) // one that cannot be read is of no use to anyone
 	if outdated {
 		body, _ = encodeBook(book) // it was JSON a moment ago
 	}

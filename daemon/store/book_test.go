@@ -35,7 +35,7 @@ func TestForgettingAVehicleTakesItOutOfEveryBook(t *testing.T) {
 	must(t, err)
 	stored := func(s *Store) {
 		t.Helper()
-		b, outdated, err := s.decodeBook(s.records.get(books + "cart"))
+		b, outdated, err := s.decodeBook("cart", s.records.get(books+"cart"))
 		if err != nil || outdated || len(b.Passages) != 1 || b.Passages[0].Vehicle != "bus" || b.Rules != nil || b.Population.Len() > 0 {
 			t.Fatalf("%+v, %t, %v", b, outdated, err)
 		}
@@ -45,6 +45,12 @@ func TestForgettingAVehicleTakesItOutOfEveryBook(t *testing.T) {
 	stored(s)
 	must(t, s.KeepBook("cart", book(t))) // by a daemon that had it in hand
 	stored(s)
+
+	must(t, s.Forget("cart", 1))
+	must(t, s.Tidy(t.Context(), Budget{}))
+	if b, outdated, _ := s.decodeBook("cart", s.records.get(books+"cart")); outdated || len(b.Decisions) > 0 {
+		t.Error("its own decisions are left:", b.Decisions)
+	}
 
 	elsewhere := t.TempDir()
 	other := open(t, elsewhere)

@@ -80,15 +80,23 @@ func (a *Adviser) Due(now float64) bool {
 	return len(a.readings) == 0 || math.Abs(now-a.readings[len(a.readings)-1].time) >= Every
 }
 
-// Advise takes the Unix time, where the vehicle is and how fast it goes, and what holds now.
-func (a *Adviser) Advise(l *Lessons, now, along, speed float64, context road.Context) Advice {
+// Moment is a vehicle on its route, at some Unix time.
+type Moment struct {
+	Time, Along, Speed float64
+	// Obeying says that it drives by the advice.
+	Obeying bool
+	Context road.Context
+}
+
+// Advise decides again.
+func (a *Adviser) Advise(l *Lessons, m Moment) Advice {
+	now, along := m.Time, a.course.Route.Path.Wrap(m.Along)
 	if a.Due(now) {
 		a.readings = append(a.readings, reading{})
 	}
-	a.readings[len(a.readings)-1] = reading{now, context}
+	a.readings[len(a.readings)-1] = reading{now, m.Context}
 	a.readings = slices.DeleteFunc(a.readings, func(r reading) bool { return r.time > now || r.time <= now-memory*Every })
 
-	along = a.course.Route.Path.Wrap(along)
 	legs, gains := a.ahead(l, along)
 	var joined []Leg
 	for i, careful := range switches(gains, a.careful(along), switchCost) {
@@ -99,7 +107,10 @@ func (a *Adviser) Advise(l *Lessons, now, along, speed float64, context road.Con
 			joined = append(joined, leg)
 		}
 	}
-	a.ramp = a.course.ramp(joined, along, speed, a.ramp)
+	if !m.Obeying {
+		a.ramp = ramp{}
+	}
+	a.ramp = a.course.ramp(joined, along, m.Speed, a.ramp)
 	if a.advice = (Advice{Legs: joined, Pace: a.course.pace(a.ramp), given: along}); a.course.Route.Path.Closed() {
 		a.advice.lap = a.course.Route.Path.Length()
 	}
@@ -116,8 +127,8 @@ func (a *Adviser) careful(along float64) bool {
 // ahead returns a leg for each stretch that could bear on the pace now, and the gain of care on it.
 func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64) {
 	const beyond = 4 // stretches past the longest ramp
-	c, top := a.course, slices.Max(a.course.Route.Speed)
-	reach, lap, spare := along+(1-c.Pace)*top*top/gently, 0.0, beyond
+	c := a.course
+	reach, lap, spare := along+(1-c.Pace)*c.top*c.top/gently, 0.0, beyond
 	for i := c.at(along); spare > 0 && len(legs) < 2*len(c.Stretches); i++ {
 		if i == len(c.Stretches) {
 			if i, lap = 0, lap+c.Route.Path.Length(); !c.Route.Path.Closed() {
@@ -143,7 +154,7 @@ func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64)
 func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 	c := a.course
 	if len(l.Rules) == 0 {
-		return nil, c.Pace - 1
+		return nil, math.Inf(-1)
 	}
 	votes, careful := make([]float64, len(l.Rules)), 0.0
 	for _, r := range a.readings {

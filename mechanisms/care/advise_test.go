@@ -54,7 +54,7 @@ func follow(c *care.Course, l *care.Lessons, metres float64, context func(along 
 	adviser, advice := care.NewAdviser(c), care.Advice{}
 	for now, along, speed := sim.Epoch, 0.0, 0.0; along < metres; now, along = now+0.1, along+0.1*speed {
 		if adviser.Due(now) {
-			advice = adviser.Advise(l, now, c.Route.Path.Wrap(along), speed, context(along))
+			advice = adviser.Advise(l, care.Moment{Time: now, Along: along, Speed: speed, Obeying: true, Context: context(along)})
 		}
 		speed = min(c.Route.SpeedAt(along), advice.Pace.At(c.Route.Path.Wrap(along)))
 		visit(along, speed, advice)
@@ -104,6 +104,32 @@ func TestItIsSlowBeforeTheBridgeAndSaysWhy(t *testing.T) {
 			t.Fatal(advice.Legs[0].Why())
 		}
 	})
+}
+
+func TestTakingOverOnTheIceIsGentle(t *testing.T) {
+	c := avenue(8)
+	lessons, frost := icy(c, "250-280 m", "bridge"), road.Context{"temperature": -3.0}
+	for _, speed := range []float64{4.7, 4.9, 6.5, 8} {
+		for _, since := range []float64{100, 290} { // a person has driven since then, or the adviser is new
+			adviser, advice := care.NewAdviser(c), care.Advice{}
+			for along := since; along <= 290; along += 10 {
+				advice = adviser.Advise(lessons, care.Moment{Time: sim.Epoch + along, Along: along, Speed: speed, Context: frost})
+			}
+			if here, on := advice.Pace.At(290), advice.Pace.At(300); math.Abs(here-max(4.8, speed)) > 0.01 || on > here || here*here-on*on > 2*0.31*10 {
+				t.Errorf("from %g m/s, the pace is %.2f, and %.2f after 10 m", speed, here, on)
+			}
+		}
+	}
+}
+
+func TestWithItsRulesGoneItSpeedsUpAgain(t *testing.T) {
+	c, none := avenue(8), &care.Book{}
+	c.Pace = 0.9
+	none.Open(c)
+	adviser, m := care.NewAdviser(c), care.Moment{Time: sim.Epoch, Along: 590, Speed: 3, Obeying: true, Context: road.Context{"temperature": -3.0}}
+	if !adviser.Advise(icy(c, "550-600 m"), m).Legs[0].Careful || adviser.Advise(none.Lessons(), m).Legs[0].Careful {
+		t.Error("want care, and then none")
+	}
 }
 
 func TestNoisyContextDoesNotMakeItDither(t *testing.T) {

@@ -43,6 +43,8 @@ type Decision struct {
 	Why   string  `json:"why"`
 	// Acted says that it slowed down, and did not only advise that.
 	Acted bool `json:"acted"`
+	// Generation is that of the last order to forget the vehicle.
+	Generation int64 `json:"generation,omitempty"`
 }
 
 // Note adds a decision.
@@ -52,18 +54,32 @@ func (b *Book) Note(d Decision) {
 
 // Open lays the book's passages along a course. If that or its settings have changed, the rules will be learnt again.
 func (b *Book) Open(c *Course) {
-	type spot struct{ lat, lon, course float64 }
+	type spot struct{ lat, lon, course, along float64 }
 	found := map[spot]int{}
 	for _, p := range b.Passages {
-		at := spot{p.Lat, p.Lon, p.Course}
+		at := spot{p.Lat, p.Lon, p.Course, p.Along}
 		if _, known := found[at]; !known {
-			found[at] = c.find(geo.LatLon{Lat: p.Lat, Lon: p.Lon}, p.Course)
+			found[at] = c.find(p)
 		}
 		if p.stretch = found[at]; p.stretch >= 0 && p.Of != c.speed(p.stretch) {
 			p.Share, p.Of = round(p.Share*p.Of/c.speed(p.stretch), 2), c.speed(p.stretch)
 		}
 	}
 	b.course = c
+	b.sort()
+	// Two stretches may have become one.
+	twice := map[*Passage]bool{}
+	for _, stretch := range b.stretches {
+		last := map[string]*Passage{}
+		for _, p := range stretch {
+			if q := last[p.Vehicle]; q != nil && c.same(p, q) {
+				twice[p], q.Slid = true, cmp.Or(q.Slid, p.Slid)
+			} else {
+				last[p.Vehicle] = p
+			}
+		}
+	}
+	b.Passages = slices.DeleteFunc(b.Passages, func(p *Passage) bool { return twice[p] })
 	b.sort()
 }
 

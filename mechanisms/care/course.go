@@ -47,6 +47,7 @@ type Course struct {
 	Route     *geo.Route
 	Stretches []Stretch
 	cell      float64
+	top       float64 // the route's highest speed
 }
 
 // NewCourse takes the size of the map's cells.
@@ -55,7 +56,7 @@ func NewCourse(route *geo.Route, cell float64, s Settings) *Course {
 	const cells, most = 50, 200
 	length := route.Path.Length()
 	usual := math.Ceil(max(cells*cell, length/most))
-	c, from := &Course{Settings: s, Route: route, cell: cell}, 0.0
+	c, from := &Course{Settings: s, Route: route, cell: cell, top: slices.Max(route.Speed)}, 0.0
 	fill := func(to float64) {
 		for from < to {
 			end := (math.Floor(from/usual+0.25) + 1) * usual // no slivers
@@ -123,13 +124,13 @@ func (c *Course) at(along float64) int {
 	return sort.Search(len(c.Stretches)-1, func(i int) bool { return c.Stretches[i].To > along })
 }
 
-// find returns the first stretch that goes by a point in some direction, or -1.
-func (c *Course) find(at geo.LatLon, course float64) int {
+// find returns the stretch that a passage is on, or -1. Where the route comes by twice, it is the nearer along that.
+func (c *Course) find(p *Passage) int {
 	const sameWay = 0.7 // a cosine
-	found, heading := -1, at.Heading(course)
+	at, found, nearest := geo.LatLon{Lat: p.Lat, Lon: p.Lon}, -1, math.Inf(1)
 	c.Route.Path.Approaches(at.Point(), 2+2*c.cell, func(f geo.Foot) {
-		if found < 0 && heading.Cos(c.Route.Path.Heading(f.Along, c.cell)) > sameWay {
-			found = c.at(f.Along)
+		if math.Abs(f.Along-p.Along) < nearest && at.Heading(p.Course).Cos(c.Route.Path.Heading(f.Along, c.cell)) > sameWay {
+			found, nearest = c.at(f.Along), math.Abs(f.Along-p.Along)
 		}
 	})
 	return found

@@ -183,6 +183,19 @@ func TestReadingPasses(t *testing.T) {
 	}
 }
 
+func TestARouteThatComesByTwiceKeepsItsPassages(t *testing.T) {
+	scene := sim.NewScene(sim.Trace(geo.LatLon{Lat: 47, Lon: 8}, 0, sim.Piece{Length: 900, Turn: 540}), nil, sim.Cruise(6))
+	library, b, counts := sim.Library(sim.Scout{Scene: scene, Machine: sim.Exact(sim.Cart())}.Experiences()), &care.Book{}, []int{}
+	for range 3 {
+		b.Open(care.NewCourse(scene.Route, 1, usual()))
+		b.Read(nil, library)
+		counts = append(counts, len(b.Passages))
+	}
+	if len(slices.Compact(counts)) != 1 {
+		t.Error("passages after each start:", counts)
+	}
+}
+
 func TestConfounders(t *testing.T) {
 	for text, want := range map[string]string{
 		care.DefaultDiagram: "[wary] <nil>",

@@ -21,6 +21,7 @@ type Passage struct {
 	Lat    float64 `json:"lat"`
 	Lon    float64 `json:"lon"`
 	Course float64 `json:"course"`
+	Along  float64 `json:"along_m"`
 	// Share is its speed before any slide, over that of a route whose own was Of in the middle.
 	Share float64 `json:"share"`
 	Of    float64 `json:"of_m_s"`
@@ -113,7 +114,7 @@ func (c *Course) passage(d *road.Drive, origin float64, stretch int) *Passage {
 	}
 	at := c.Route.Path.At(middle).LatLon()
 	p.Lat, p.Lon, p.Course = round(at.Lat, 7), round(at.Lon, 7), round(at.Course(c.Route.Path.Heading(middle, c.cell)), 0)
-	p.Of = c.speed(stretch)
+	p.Along, p.Of = math.Round(middle), c.speed(stretch)
 	p.Time, p.Share, p.Context = math.Round(clock), round(series.Median(shares), 2), d.ContextAt(min(middle, end)-origin)
 	return p
 }
@@ -123,7 +124,7 @@ func (c *Course) same(a, b *Passage) bool {
 	const longest = 120 // s
 	lap := math.Inf(1)
 	if c.Route.Path.Closed() {
-		lap = c.Route.Path.Length() / slices.Max(c.Route.Speed)
+		lap = c.Route.Path.Length() / c.top
 	}
 	return a.Vehicle == b.Vehicle && math.Abs(a.Time-b.Time) < min(longest, lap/2)
 }

@@ -27,7 +27,10 @@ func (r ramp) at(along float64, path *geo.Path) float64 {
 // ramp eases between the paces of some legs, so that the vehicle is slow before a careful one and stays so
 // through it. It goes on from the last ramp: news that comes late must not make it brake on the ice.
 func (c *Course) ramp(legs []Leg, along, speed float64, last ramp) ramp {
-	const most, behind = 4096, 2 // steps
+	const (
+		most, behind = 4096, 2 // steps
+		slack        = 0.05    // of the route's speed, by which a vehicle that keeps to a ramp may miss it
+	)
 	path, end := c.Route.Path, legs[len(legs)-1].To
 	if path.Closed() {
 		end = min(end, along+path.Length()*0.9)
@@ -49,15 +52,15 @@ func (c *Course) ramp(legs []Leg, along, speed float64, last ramp) ramp {
 	for i := n - 2; i >= 0; i-- {
 		r.shares[i] = min(r.shares[i], r.shares[i+1]+slope[i])
 	}
-	// A vehicle that is slower already need not speed up first.
+	// It begins at the vehicle's own speed, where that lies between the last ramp and the new.
 	actual := speed / max(geo.SlowestPace, c.Route.SpeedAt(along))
 	for i := range n {
 		if i > behind+1 {
 			r.shares[i] = max(r.shares[i-1]-slope[i], min(r.shares[i-1]+slope[i], r.shares[i]))
-		} else if was := last.at(r.from+float64(i)*r.step, path); actual < r.shares[i] {
-			r.shares[i] = min(was, r.shares[i])
-		} else {
+		} else if was := last.at(r.from+float64(i)*r.step, path); last.shares != nil && actual > was-slack {
 			r.shares[i] = was
+		} else {
+			r.shares[i] = min(was, max(actual, r.shares[i]))
 		}
 	}
 	if slices.Min(r.shares) == 1 {

@@ -156,7 +156,7 @@ func (f *fleet) drive(tb testing.TB, m sim.Machine, w weather, seed uint64) {
 		finished, err := recorder.Add(control.Observation(&r, status.Calibration))
 		f.keep(tb, finished, err)
 		if lessons != nil && status.Located && adviser.Due(r.Time) {
-			advice := adviser.Advise(lessons, r.Time, status.Distance, status.Speed, context)
+			advice := adviser.Advise(lessons, care.Moment{Time: r.Time, Along: status.Distance, Speed: status.Speed, Obeying: true, Context: context})
 			controller.UsePace(advice.Pace)
 			count(&f.switches, &careful, advice.Legs[0].Careful)
 			count(&f.greedy, &greedy, care.Greedy(f.course, lessons, r.Time, status.Distance, context))

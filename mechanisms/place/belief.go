@@ -28,10 +28,10 @@ func (b *belief) known() (sum float32) {
 
 // wander begins the belief that follows another: with what leaves the known places and what comes
 // upon them, by some chance. The caller adds the rest of each place's weight, wherever that has moved to.
-func (b *belief) wander(from *belief, chance float32) {
+func (b *belief) wander(from *belief, chance float32, places int) {
 	b.elsewhere = (1-chance)*from.elsewhere + chance*from.known()
 	for i := range b.at {
-		b.at[i] = chance * from.elsewhere / float32(len(b.at))
+		b.at[i] = chance * from.elsewhere / float32(places)
 	}
 }
 

@@ -17,10 +17,11 @@ type chain struct {
 	frames, spare []*frame
 }
 
-// frame is a picture that has yet to be settled.
+// frame is a picture that has yet to be settled. Its odds and its belief are of the places from some one on.
 type frame struct {
 	look   Look
 	gait   gait
+	from   int
 	odds   []float32
 	belief belief // given the pictures up to it
 }
@@ -88,92 +89,123 @@ func (c *chain) moves(g *gait, place int) (p [strides]float32) {
 	return p
 }
 
+// window is the places that are worth a look for the next picture: all of them, unless the video is
+// surely near one. Time would otherwise grow with the product of the two videos' lengths.
+func (c *chain) window() (from, to int) {
+	const around, sure, few = 256, 0.999, 2048 // places
+	at := c.last.belief.at
+	peak := slices.Index(at, slices.Max(at))
+	near := belief{at: at[max(0, peak-around/2):min(len(at), peak+around/2)]}
+	if c.Len() <= few || near.known() < sure {
+		return 0, c.Len()
+	}
+	return max(0, c.last.from+peak-around), min(c.Len(), c.last.from+peak+around)
+}
+
+// each visits the strides from one frame's places to the next one's, by their numbers in the two.
+func (c *chain) each(before, f *frame, visit func(from, to int, p []float32)) {
+	var moves [strides]float32
+	for i := range before.belief.at {
+		to := before.from + i - f.from
+		if first, end := max(0, -to), min(strides, len(f.odds)-to); first < end {
+			moves = c.moves(&f.gait, before.from+i)
+			visit(i, to+first, moves[first:end])
+		}
+	}
+}
+
 // forward adds a picture, and returns the evidence that it gives.
 func (c *chain) forward(look Look) (evidence float64) {
-	var f *frame
+	f, last := &frame{}, c.last
 	if n := len(c.spare); n > 0 {
 		f, c.spare = c.spare[n-1], c.spare[:n-1]
-	} else {
-		f = &frame{odds: make([]float32, c.Len()), belief: unsure(c.Len())}
 	}
-	f.look, f.gait = look, newGait(&look, &c.last.look)
-	c.compare(f.odds, 0, &look)
+	from, to := c.window()
+	f.look, f.gait, f.from = look, newGait(&look, &last.look), from
+	f.odds, f.belief.at = resized(f.odds, to-from), resized(f.belief.at, to-from)
+	c.compare(f.odds, from, &look)
 	fresh := c.novelty.of(&look)
 	for i, score := range f.odds {
 		// A place that one changing picture after another resembles is no likelier for that.
 		const memory, usual = 3, 1 // pictures, and standard deviations
-		f.odds[i] = odds(score-max(0, c.habit[i]-usual), fresh)
-		c.habit[i] += float32(fresh) * (score - c.habit[i]) / memory
+		habit := &c.habit[from+i]
+		f.odds[i] = odds(score-max(0, *habit-usual), fresh)
+		*habit += float32(fresh) * (score - *habit) / memory
 	}
-	f.belief.wander(&c.last.belief, f.gait.cut)
-	for i, w := range c.last.belief.at {
-		moves := c.moves(&f.gait, i)
-		for k, p := range moves[:min(strides, c.Len()-i)] {
-			f.belief.at[i+k] += p * w
+	f.belief.wander(&last.belief, f.gait.cut, c.Len())
+	c.each(last, f, func(from, to int, moves []float32) {
+		for k, p := range moves {
+			f.belief.at[to+k] += p * last.belief.at[from]
 		}
-	}
+	})
 	c.last, c.frames = f, append(c.frames, f)
 	return math.Log(float64(f.belief.observe(f.odds)))
 }
 
+func resized(s []float32, n int) []float32 { return slices.Grow(s[:0], n)[:n] }
+
 // settle returns the oldest frames' sightings, in the light of the later ones.
 func (c *chain) settle(n int) []Sighting {
-	// How well each state explains the pictures after some frame.
-	sightings, later := make([]Sighting, n), belief{slices.Repeat([]float32{1}, c.Len()), 1}
-	likely := unsure(c.Len())
+	// Later is how well each state of a frame explains the pictures after it.
+	sightings, later := make([]Sighting, n), belief{slices.Repeat([]float32{1}, len(c.last.odds)), 1}
+	var likely, earlier belief
 	for t, f := range slices.Backward(c.frames) {
 		if t < n {
-			copy(likely.at, f.belief.at)
-			likely.elsewhere = f.belief.elsewhere * later.elsewhere
+			likely = belief{append(likely.at[:0], f.belief.at...), f.belief.elsewhere * later.elsewhere}
 			likely.observe(later.at)
-			sightings[t] = c.choose(&f.look, likely.at)
+			sightings[t] = c.choose(f, likely.at)
+		}
+		if t == 0 {
+			break
 		}
 		later.observe(f.odds)
-		leaving := f.gait.cut * later.elsewhere
-		later.elsewhere = (1-f.gait.cut)*later.elsewhere + f.gait.cut*later.known()/float32(c.Len())
-		for i := range later.at {
-			moves, sum := c.moves(&f.gait, i), leaving
-			for k, p := range moves[:min(strides, c.Len()-i)] {
-				sum += p * later.at[i+k]
-			}
-			later.at[i] = sum
+		earlier = belief{resized(earlier.at, len(c.frames[t-1].odds)), (1-f.gait.cut)*later.elsewhere + f.gait.cut*later.known()/float32(c.Len())}
+		for i := range earlier.at {
+			earlier.at[i] = f.gait.cut * later.elsewhere
 		}
+		c.each(c.frames[t-1], f, func(from, to int, moves []float32) {
+			for k, p := range moves {
+				earlier.at[from] += p * later.at[to+k]
+			}
+		})
+		later, earlier = earlier, later
 	}
 	c.spare, c.frames = append(c.spare, c.frames[:n]...), c.frames[n:]
 	return sightings
 }
 
 // choose picks the likeliest place. Its neighbours, as far as they look much the same, are as good as it.
-func (c *chain) choose(look *Look, likely []float32) Sighting {
+func (c *chain) choose(f *frame, likely []float32) Sighting {
 	const (
 		beside, same = 3, 0.4
 		// A picture that adds little to the chain can still tell one neighbour from the next.
 		sharpness = 5
 	)
+	look, looks := &f.look, c.looks[f.from:]
 	peak := slices.Index(likely, slices.Max(likely))
 	from, to := peak, peak
-	for from > 0 && (peak-from < beside || c.looks[from-1].Alike(&c.looks[peak]) > same) {
+	for from > 0 && (peak-from < beside || looks[from-1].Alike(&looks[peak]) > same) {
 		from--
 	}
-	for to < len(likely)-1 && (to-peak < beside || c.looks[to+1].Alike(&c.looks[peak]) > same) {
+	for to < len(likely)-1 && (to-peak < beside || looks[to+1].Alike(&looks[peak]) > same) {
 		to++
 	}
-	s, best := Sighting{Place: peak}, 0.0
+	s, best := Sighting{Place: f.from + peak}, 0.0
 	for i, w := range likely {
 		near := from <= i && i <= to
-		if near || c.twins != nil && w > 1e-3 && c.twins(peak, i) {
+		if near || c.twins != nil && w > 1e-3 && c.twins(f.from+peak, f.from+i) {
 			s.Confidence = min(1, s.Confidence+float64(w))
 		}
 		if !near {
 			continue
 		}
 		around := likely[max(i-1, 0)] + likely[min(i+1, len(likely)-1)]
-		merit := float64(w+0.7*around) * math.Exp(sharpness*float64(look.resembles(&c.looks[i])))
-		if *look == c.looks[i] && !look.Blank() {
+		merit := float64(w+0.7*around) * math.Exp(sharpness*float64(look.resembles(&looks[i])))
+		if *look == looks[i] && !look.Blank() {
 			merit *= 1e6 // the very picture
 		}
 		if merit > best {
-			s.Place, best = i, merit
+			s.Place, best = f.from+i, merit
 		}
 	}
 	return s

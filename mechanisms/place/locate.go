@@ -36,7 +36,11 @@ type mark struct {
 }
 
 // Fix is a distance along a path, and its standard deviation, in metres.
-type Fix struct{ Along, Accuracy float64 }
+type Fix struct {
+	Along, Accuracy float64
+	// Trial is the metres within which a later fix must bear this one out, or 0 if none need.
+	Trial float64
+}
 
 // NewLocator takes those places of some reels that lie on a path and face along it. They are kept
 // some metres apart. It returns nil if there is none.
@@ -89,9 +93,6 @@ func project(path *geo.Path, reels []*Reel, spacing float64) (marks []mark) {
 	return marks
 }
 
-// Idle tells whether it has no place to hold on to, so that another could take over.
-func (l *Locator) Idle() bool { return !l.sure && !l.onTrial }
-
 // Tell says where the vehicle is known to be by other means, to within some metres.
 func (l *Locator) Tell(along, accuracy float64) {
 	for i := range l.odds {
@@ -118,23 +119,11 @@ func (l *Locator) apart(a, b float64) float64 {
 	return a - b
 }
 
-// Verdict is what a picture comes to.
-type Verdict int
-
-// The verdicts.
-const (
-	// Unsure gives no fix.
-	Unsure Verdict = iota
-	Found
-	// Mistaken takes back the fixes so far: the road has not borne out the picture at the start.
-	Mistaken
-)
-
 // Step takes a picture, and the metres that the vehicle has come since the last. It gives a fix
 // only if the pictures so far leave no doubt, and this one itself shows the place.
 //
 // A vehicle that has yet to move has only one view. If that is plain, it is believed on trial.
-func (l *Locator) Step(look *Look, metres float64) (Fix, Verdict) {
+func (l *Locator) Step(look *Look, metres float64) (fix Fix, found bool) {
 	const (
 		certain = 0.999
 		// A trial is passed with a fix between these many bins from its start.
@@ -155,17 +144,18 @@ func (l *Locator) Step(look *Look, metres float64) (Fix, Verdict) {
 
 	confidence := l.confidence()
 	fix, shown := l.pinpoint(marks, scores)
-	found := shown && confidence >= certain
+	found = shown && confidence >= certain
 	l.sure, l.placed, l.tried = confidence > 0.9, l.placed || found, l.tried+bins
 	switch {
+	case !l.onTrial:
+	case math.Abs(l.tried) > latest:
+		l.onTrial, l.placed = false, found
+	case math.Abs(l.tried) < soonest:
+		fix.Trial = latest * l.width
 	case found:
-		l.onTrial = l.onTrial && math.Abs(l.tried) < soonest
-		return fix, Found
-	case l.onTrial && math.Abs(l.tried) > latest:
-		l.onTrial, l.placed = false, false
-		return Fix{}, Mistaken
+		l.onTrial = false
 	}
-	return Fix{}, Unsure
+	return fix, found
 }
 
 // beside is how many bins from the likeliest are still the same place.
@@ -204,7 +194,7 @@ func (l *Locator) pinpoint(marks []mark, scores []float32) (fix Fix, shown bool)
 		offset, total = offset+weight*l.apart(marks[i].along, marks[best].along), total+weight
 	}
 	gap := 2 * beside * l.width / float64(len(near))
-	return Fix{marks[best].along + offset/total, math.Hypot(marks[best].Accuracy, max(gap, l.width)/3)}, true
+	return Fix{Along: marks[best].along + offset/total, Accuracy: math.Hypot(marks[best].Accuracy, max(gap, l.width)/3)}, true
 }
 
 // unmistakable tells whether one picture stands out at one place alone.
@@ -235,7 +225,7 @@ func (l *Locator) window() (from, to int) {
 func (l *Locator) roll(bins float64) {
 	n, whole := len(l.odds), math.Floor(bins)
 	part := float32(bins - whole)
-	l.spare.wander(&l.belief, cut)
+	l.spare.wander(&l.belief, cut, n)
 	for i, w := range l.belief.at {
 		for k, share := range [...]float32{1 - part, part} {
 			to := i + int(whole) + k

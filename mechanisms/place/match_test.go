@@ -76,6 +76,20 @@ func TestADetourIsNotClaimed(t *testing.T) {
 	}
 }
 
+func TestALongVideoIsFollowedThroughCuts(t *testing.T) {
+	t.Parallel()
+	scenery := sim.NewScenery(sim.Campus(town, 700, 3).Route.Path, 1)
+	distances, placed := slices.Concat(every(0.7, 500, 690), every(0.4, 10, 50), every(1, 300, 400)), 0
+	for i, s := range match(index(shoot(scenery.Film(1), every(0.3, 0, 700))), shoot(scenery.Film(2), distances)) {
+		if s.Known() && math.Abs(0.3*float64(s.Place)-distances[i]) <= 1 {
+			placed++
+		}
+	}
+	if placed < len(distances)-12 {
+		t.Errorf("%d of %d pictures are placed", placed, len(distances))
+	}
+}
+
 func TestAnyPicturesGiveASightingEach(t *testing.T) {
 	picture := rapid.Custom(func(t *rapid.T) *image.Gray {
 		p := image.NewGray(image.Rect(3, 5, 3+rapid.IntRange(1, 300).Draw(t, "width"), 5+rapid.IntRange(1, 200).Draw(t, "height")))

@@ -19,7 +19,7 @@ func TestALocatorFindsAVehicleThatStandsAnywhere(t *testing.T) {
 	for i, along := range starts {
 		l, film := place.NewLocator(path, reels, 1), scenery.Film(uint64(2+i))
 		for range 5 {
-			if fix, verdict := l.Step(new(place.Describe(film.At(along))), 0); verdict == place.Found {
+			if fix, ok := l.Step(new(place.Describe(film.At(along))), 0); ok {
 				if found++; math.Abs(fix.Along-along) > 1 {
 					t.Errorf("at %.1f m: %+v", along, fix)
 				}
@@ -36,8 +36,8 @@ func TestALocatorFindsAVehicleThatStandsJustBeforeItsRoute(t *testing.T) {
 	path := sim.Campus(town, 100, 3).Route.Path
 	scenery := sim.NewScenery(path, 1)
 	l := place.NewLocator(path, wind("a", path, scenery.Film(1), -4, 100), 1)
-	if fix, verdict := l.Step(new(place.Describe(scenery.Film(2).At(-4))), 0); verdict != place.Found || math.Abs(fix.Along+4) > 0.5 {
-		t.Error(fix, verdict)
+	if fix, ok := l.Step(new(place.Describe(scenery.Film(2).At(-4))), 0); !ok || math.Abs(fix.Along+4) > 0.5 {
+		t.Error(fix, ok)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestALocatorLapsWithAWheelThatIsOffScale(t *testing.T) {
 	l, film := place.NewLocator(path, wind("a", path, scenery.Film(1), 0, path.Length()), 1), scenery.Film(2)
 	fixes, squares, distances := 0, 0.0, every(0.6, 200, 200+2*path.Length())
 	for _, along := range distances {
-		if fix, verdict := l.Step(new(place.Describe(film.At(along))), 0.6*1.05); verdict == place.Found {
+		if fix, ok := l.Step(new(place.Describe(film.At(along))), 0.6*1.05); ok {
 			miss := math.Remainder(fix.Along-along, path.Length())
 			if fixes, squares = fixes+1, squares+miss*miss; math.Abs(miss) > 4*fix.Accuracy {
 				t.Errorf("at %.1f m: %+v", along, fix)
@@ -64,7 +64,7 @@ func TestALocatorLapsWithAWheelThatIsOffScale(t *testing.T) {
 	}
 	fixes = 0
 	for _, along := range every(0.6, 0, 300) {
-		if _, verdict := l.Step(new(place.Describe(stranger.At(along))), 0.6); verdict == place.Found {
+		if _, ok := l.Step(new(place.Describe(stranger.At(along))), 0.6); ok {
 			fixes++
 		}
 	}
@@ -90,7 +90,7 @@ func TestALocatorGivesNoFixInAislesThatLookAlike(t *testing.T) {
 	l, film := place.NewLocator(path, reels, 1), scenery.Film(2)
 	var fixes []float64
 	for _, along := range every(0.5, 40, 140) {
-		if fix, verdict := l.Step(new(place.Describe(film.At(along))), 0.5); verdict == place.Found {
+		if fix, ok := l.Step(new(place.Describe(film.At(along))), 0.5); ok {
 			if fixes = append(fixes, along); math.Abs(fix.Along-along) > 1.5 {
 				t.Fatalf("at %.1f m: %+v", along, fix)
 			}
@@ -101,21 +101,21 @@ func TestALocatorGivesNoFixInAislesThatLookAlike(t *testing.T) {
 	}
 }
 
-func TestAStartThatTheRoadDoesNotBearOutIsTakenBack(t *testing.T) {
+func TestOneViewIsOnTrialUntilTheRoadBearsItOut(t *testing.T) {
 	path := sim.Campus(town, 200, 6).Route.Path
 	scenery := sim.NewScenery(path, 1)
 	reels := wind("a", path, scenery.Film(1), 0, 200)
-	for onward, want := range map[*sim.Film]bool{scenery.Film(2): false, sim.NewScenery(path, 2).Film(3): true} {
-		l, mistaken := place.NewLocator(path, reels, 1), false
-		if _, verdict := l.Step(new(place.Describe(scenery.Film(2).At(50))), 0); verdict != place.Found {
-			t.Fatal("it was not found at rest")
+	for onward, want := range map[*sim.Film]bool{scenery.Film(2): true, sim.NewScenery(path, 2).Film(3): false} {
+		l, firm := place.NewLocator(path, reels, 1), false
+		if fix, ok := l.Step(new(place.Describe(scenery.Film(2).At(50))), 0); !ok || fix.Trial == 0 {
+			t.Fatal("at rest:", fix, ok)
 		}
 		for _, along := range every(0.5, 50.5, 64) {
-			_, verdict := l.Step(new(place.Describe(onward.At(along))), 0.5)
-			mistaken = mistaken || verdict == place.Mistaken
+			fix, ok := l.Step(new(place.Describe(onward.At(along))), 0.5)
+			firm = firm || ok && fix.Trial == 0
 		}
-		if mistaken != want {
-			t.Errorf("mistaken is %t", mistaken)
+		if firm != want {
+			t.Errorf("firm is %t", firm)
 		}
 	}
 }

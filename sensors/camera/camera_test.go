@@ -119,6 +119,19 @@ func TestAVideoFile(t *testing.T) {
 	if got, err := shades(name, 5); err != nil || len(got) != 10 || got[4] != 11 {
 		t.Errorf("five a second, for two seconds: %v, %v", got, err)
 	}
+	whole, _ := os.ReadFile(name)
+	if err := os.WriteFile("cut.mkv", whole[:len(whole)-200], 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for path, damaged := range map[string]bool{name: false, "cut.mkv": true} {
+		video, err := openVideo(path, 0)
+		for err == nil {
+			_, err = video.Next()
+		}
+		if !errors.Is(err, io.EOF) || (video.Damage() != "") != damaged {
+			t.Errorf("%s: %v, %q", path, err, video.Damage())
+		}
+	}
 	if err := os.WriteFile("trip.mp4", []byte("time,lat,lon\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}

@@ -45,7 +45,7 @@ type Recorder struct {
 	tile      geo.Tile
 	private   bool
 	context   Context // of the open experience
-	heard     hearsay
+	hearsay   hearsay
 	automatic bool
 	travelled float64
 	farthest  float64 // from the first sample
@@ -63,21 +63,20 @@ func NewRecorder(trip Trip) *Recorder {
 // Add takes the next tick, and returns any experiences that it completes. An error
 // means that one was physically impossible and is lost; the trip can go on.
 func (r *Recorder) Add(o Observation) ([]*Experience, error) {
-	if r.heard.news {
-		if r.trip.Context = r.heard.settle(r.trip.Context, o.Time); r.travelled < r.trip.Cell {
-			r.context = r.trip.Context
-		}
+	if r.trip.Context = r.hearsay.settle(r.trip.Context, o.Time); r.travelled < r.trip.Cell {
+		r.context = r.trip.Context
 	}
 	r.sampler.add(o, r.append)
 	return r.collect()
 }
 
 // SetContext says what holds from now on. A change of anything but a number counts once it has lasted
-// a few seconds, and then soon ends the open experience.
+// a few seconds, and then soon ends the open experience. A number counts by its median over half a minute.
 func (r *Recorder) SetContext(c Context) {
-	if r.heard.Context, r.heard.news = c, true; r.part == 0 && r.travelled < r.trip.Cell {
+	if r.part == 0 && r.travelled < r.trip.Cell {
 		r.trip.Context, r.context = c, c
 	}
+	r.hearsay.hear(c, r.trip.Context)
 }
 
 // SetAutomatic notes that the daemon has driven in this tick.

@@ -3,7 +3,6 @@ package road
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -39,38 +38,6 @@ func (c Context) sameWords(other Context) bool {
 		_, numberB := b.(float64)
 		return a == b || (numberA && numberB)
 	})
-}
-
-// hearsay is the context as it was last heard. A sensor that is wrong for a moment would otherwise
-// begin an experience, and so mark all of that with its mistake.
-type hearsay struct {
-	Context
-	news  bool               // it differs from what is believed
-	since map[string]float64 // when each word began to
-}
-
-// settle returns what to believe at some time, given what was believed until then.
-func (h *hearsay) settle(believed Context, now float64) Context {
-	const lasting = 3 // s
-	settled, since := Context{}, map[string]float64{}
-	for _, names := range []Context{h.Context, believed} {
-		for _, name := range slices.Sorted(maps.Keys(names)) {
-			value, was := h.Context[name], believed[name]
-			_, number := value.(float64)
-			began, waits := h.since[name]
-			if !waits {
-				began = now
-			}
-			if value != was && !number && math.Abs(now-began) < lasting {
-				value, since[name] = was, began
-			}
-			if value != nil && (len(settled) < MaxContext || settled[name] != nil) {
-				settled[name] = value
-			}
-		}
-	}
-	h.news, h.since = len(since) > 0, since
-	return settled
 }
 
 // TraitsOf describes a vehicle in a context. Where both state a name, the vehicle's own value holds.

@@ -92,9 +92,9 @@ func TestAMomentsWrongReadingMarksNoExperience(t *testing.T) {
 	readings := sim.Scout{Scene: sim.Campus(site, 900, 1), Machine: sim.Exact(sim.Cart())}.Readings()
 	recorder, observe := road.NewRecorder(road.Trip{Name: "trip", Spec: sim.Cart(), Cell: 1}), control.Observer(0.25)
 	for i, r := range readings {
-		recorder.SetContext(road.Context{"weather": map[bool]string{true: "rain", false: "dry"}[i%300 >= 200]})
+		recorder.SetContext(road.Context{"weather": map[bool]string{true: "rain", false: "dry"}[i%300 >= 200], "temperature": map[bool]float64{true: 40, false: 5}[i%500 >= 300]})
 		done, _ := recorder.Add(observe(r))
-		if len(done) > 0 && done[0].Context["weather"] != "dry" {
+		if len(done) > 0 && (done[0].Context["weather"] != "dry" || done[0].Context["temperature"] != 5.0) {
 			t.Fatalf("after %d ticks: %v", i, done[0].Context)
 		}
 	}

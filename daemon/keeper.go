@@ -94,6 +94,9 @@ func startKeeper(cfg *config.Config, route *geo.Route, policy *imitation.Policy,
 		pacer.follower = policy.Follow(rand.Float64)
 	}
 	if course := cfg.Course(route); course != nil {
+		if missed := course.Misses(); missed != nil {
+			faults.log.Warn("the route does not cross some of [care] places", "names", missed)
+		}
 		pacer.tutor = newTutor(&k.workshop, course)
 		k.serving.Go(func() { pacer.tutor.run(serving) })
 	}

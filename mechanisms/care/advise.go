@@ -170,9 +170,11 @@ func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 	if careful >= 0.5 {
 		gain = math.Inf(1)
 	}
-	for i := range votes {
-		if l.Rules[i].Pace() == Careful && gain > 0 {
-			votes[i] *= 1e6
+	if gain > 0 && careful > 0 { // then it is a careful rule that explains it
+		for i := range votes {
+			if l.Rules[i].Pace() == Normal {
+				votes[i] = 0
+			}
 		}
 	}
 	return &l.Rules[slices.Index(votes, slices.Max(votes))], gain

@@ -29,12 +29,6 @@ type Locator struct {
 	tried   float64 // bins since the trial began
 }
 
-// mark is a place on the path.
-type mark struct {
-	along float64
-	*Place
-}
-
 // Fix is a distance along a path, and its standard deviation, in metres.
 type Fix struct {
 	Along, Accuracy float64
@@ -57,40 +51,6 @@ func NewLocator(path *geo.Path, reels []*Reel, spacing float64) *Locator {
 	l.index, l.width, l.belief, l.spare = NewIndex(looks), path.Length()/float64(bins), unsure(bins), unsure(bins)
 	l.odds, l.scores = make([]float32, bins), make([]float32, len(looks))
 	return l
-}
-
-// project gives a place a mark for each time that the path comes by it.
-func project(path *geo.Path, reels []*Reel, spacing float64) (marks []mark) {
-	const lane = 4 // spacings
-	piece, pieces := 32*spacing, map[geo.Tile][]float64{}
-	for from := 0.0; from < path.Length(); from += piece {
-		for _, tile := range path.Slice(from, from+piece).Tiles(geo.TileSize / 10) {
-			pieces[tile] = append(pieces[tile], from+piece/2)
-		}
-	}
-	for _, r := range reels {
-		for _, middle := range pieces[r.Tile()] {
-			centre := path.At(middle)
-			for i := range r.Places {
-				p := &r.Places[i]
-				slack := lane*spacing + 2*p.Accuracy
-				if p.At.Distance(centre) > piece/2+slack {
-					continue
-				}
-				foot := path.Project(p.At, middle, piece)
-				owner := foot.Along
-				if !path.Closed() && foot.Along > -slack && foot.Along < path.Length()+slack { // a vehicle may stand just past an end
-					owner = max(0, min(owner, math.Nextafter(path.Length(), 0)))
-				}
-				within := owner >= middle-piece/2 && owner < min(middle+piece/2, path.Length())
-				if within && foot.Offset < slack && p.Heading.Cos(path.Heading(foot.Along, spacing)) > sameWay {
-					marks = append(marks, mark{foot.Along, p})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(marks, func(a, b mark) int { return cmp.Compare(a.along, b.along) })
-	return marks
 }
 
 // Tell says where the vehicle is known to be by other means, to within some metres.

@@ -136,8 +136,7 @@ func TestNoisyContextDoesNotMakeItDither(t *testing.T) {
 	c, rng := avenue(4), rand.New(rand.NewPCG(1, 0))
 	lessons := icy(c, "150-200 m", "200-250 m", "250-280 m", "bridge", "350-400 m")
 	for _, truth := range []float64{0, 1, 2, 3, 4} {
-		var switches, greedy float64
-		var careful, hasty bool
+		var ours, greedy toggle
 		context := road.Context{}
 		read := func(float64) road.Context {
 			if context = (road.Context{"temperature": truth + rng.NormFloat64()}); rng.IntN(10) == 0 {
@@ -146,11 +145,11 @@ func TestNoisyContextDoesNotMakeItDither(t *testing.T) {
 			return context
 		}
 		follow(c, lessons, 550, read, func(along, _ float64, advice care.Advice) {
-			count(&switches, &careful, advice.Legs[0].Careful)
-			count(&greedy, &hasty, care.Greedy(c, lessons, sim.Epoch, along, context))
+			ours.set(advice.Legs[0].Careful)
+			greedy.set(care.Greedy(c, lessons, sim.Epoch, along, context))
 		})
-		if switches > 2 || truth <= 2 && (switches != 2 || greedy < 8) {
-			t.Errorf("at %g °C: %g switches, and a greedy choice makes %g", truth, switches, greedy)
+		if ours.switches > 2 || truth <= 2 && (ours.switches != 2 || greedy.switches < 8) {
+			t.Errorf("at %g °C: %g switches, and a greedy choice makes %g", truth, ours.switches, greedy.switches)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package care_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -97,8 +96,36 @@ func (w weather) report(rng *rand.Rand) road.Context {
 	}
 }
 
-// outcome sums up some trips. Greedy is the switches of a choice that goes by the last reading and the present stretch alone.
-type outcome struct{ slides, seconds, switches, greedy float64 }
+// outcome sums up some trips.
+type outcome struct {
+	slides, seconds float64
+	// Changes of pace are counted in two ways: on the stretch that the vehicle is on, and as it must be
+	// driven, which is from a ramp before that. Greedy goes by the last reading alone, with no cost for a change.
+	on, driven struct{ ours, greedy toggle }
+}
+
+// toggle counts the changes of a pace.
+type toggle struct {
+	careful  bool
+	switches float64
+}
+
+func (t *toggle) set(careful bool) {
+	if t.careful != careful {
+		t.careful, t.switches = careful, t.switches+1
+	}
+}
+
+// count takes one decision.
+func (f *fleet) count(advice care.Advice, greedy func(along float64) bool, along float64) {
+	const ramp = 65 // m, from 7 m/s to the careful pace
+	f.on.ours.set(advice.Legs[0].Careful)
+	f.on.greedy.set(greedy(along))
+	f.driven.ours.set(slices.ContainsFunc(advice.Legs, func(l care.Leg) bool { return l.Careful && l.From < along+ramp }))
+	f.driven.greedy.set(slices.ContainsFunc(f.course.Stretches, func(s care.Stretch) bool {
+		return s.To > along && s.From < along+ramp && greedy((s.From+s.To)/2)
+	}))
+}
 
 // fleet is three carts that share one map and, if they take care, one book.
 type fleet struct {
@@ -138,7 +165,6 @@ func (f *fleet) drive(tb testing.TB, m sim.Machine, w weather, seed uint64) {
 	}
 	var context road.Context
 	var status control.Status
-	var careful, greedy bool
 	slid := math.Inf(-1)
 	for tick := 0; status.Reason != control.RouteEnd || trip.Speed != 0; tick++ {
 		if tick > 30_000 {
@@ -158,8 +184,7 @@ func (f *fleet) drive(tb testing.TB, m sim.Machine, w weather, seed uint64) {
 		if lessons != nil && status.Located && adviser.Due(r.Time) {
 			advice := adviser.Advise(lessons, care.Moment{Time: r.Time, Along: status.Distance, Speed: status.Speed, Obeying: true, Context: context})
 			controller.UsePace(advice.Pace)
-			count(&f.switches, &careful, advice.Legs[0].Careful)
-			count(&f.greedy, &greedy, care.Greedy(f.course, lessons, r.Time, status.Distance, context))
+			f.count(advice, func(along float64) bool { return care.Greedy(f.course, lessons, r.Time, along, context) }, status.Distance)
 		}
 		if trip.Step(status.Throttle); math.Abs(trip.Slip) > 0.3 {
 			if trip.Time-slid > 20 { // one patch is one slide, however often the wheels let go on it
@@ -175,12 +200,6 @@ func (f *fleet) drive(tb testing.TB, m sim.Machine, w weather, seed uint64) {
 		if err := f.book.Learn(rng.Float64, onward); err != nil {
 			tb.Fatal(err)
 		}
-	}
-}
-
-func count(switches *float64, was *bool, is bool) {
-	if *was != is {
-		*switches, *was = *switches+1, is
 	}
 }
 
@@ -213,8 +232,8 @@ func TestAFortnightOfWinter(t *testing.T) {
 		f.drive(t, m, weather{time: sim.Epoch + 86400*float64(day), temperature: map[bool]float64{true: -4, false: 8}[day%2 == 0]}, day)
 		slides = append(slides, f.slides)
 	}
-	if slides[0] != 1 || slides[13] != slides[7] || f.switches > 2*7 {
-		t.Errorf("slides so far, day by day: %v, with %g switches and the rules %v", slides, f.switches, f.book.Rules)
+	if slides[0] != 1 || slides[13] != slides[7] || f.on.ours.switches > 2*7 {
+		t.Errorf("slides so far, day by day: %v, with %g switches and the rules %v", slides, f.on.ours.switches, f.book.Rules)
 	}
 }
 
@@ -227,8 +246,9 @@ func BenchmarkSeason(b *testing.B) {
 				b.ReportMetric(alone.slides, "slides-alone")
 				b.ReportMetric(with.slides, "slides")
 				b.ReportMetric(100*(with.seconds/alone.seconds-1), "%longer")
-				b.ReportMetric(with.switches/cmp.Or(with.greedy, 1), "switches/greedy")
-				b.Log(with.book.Rules)
+				b.ReportMetric(with.on.ours.switches/with.on.greedy.switches, "on/greedy")
+				b.ReportMetric(with.driven.ours.switches/with.driven.greedy.switches, "driven/greedy")
+				b.Log(with.on, with.driven, with.book.Rules)
 			}
 		})
 	}

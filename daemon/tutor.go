@@ -93,7 +93,7 @@ func (t *tutor) run(ctx context.Context) {
 		case <-t.wake:
 			began, before := time.Now(), book.Rules
 			unsaved = t.study(ctx, book) || unsaved
-			if !slices.EqualFunc(before, book.Rules, func(a, b care.Rule) bool { return a.Pace() == b.Pace() && a.Condition.String() == b.Condition.String() }) {
+			if !slices.EqualFunc(before, book.Rules, func(a, b care.Rule) bool { return a.Pace == b.Pace && a.Condition.String() == b.Condition.String() }) {
 				unsaved = true
 				save()
 			}

@@ -15,10 +15,10 @@ func book(t *testing.T) *care.Book {
 	t.Helper()
 	b := &care.Book{
 		Passages: []*care.Passage{
-			{Vehicle: "van", Time: 1.8e9, Lat: 48.5, Lon: 9.1, Course: 90, Share: 1, Of: 5, Slid: 0.1, Context: road.Context{"temperature": -2.5}, Outlook: care.Outlook{Grip: 1, Unseen: 9}},
+			{Vehicle: "van", Time: 1.8e9, Lat: 48.5, Lon: 9.1, Course: 90, Along: 25, Share: 1, Of: 5, Slid: 0.1, Context: road.Context{"temperature": -2.5}, Outlook: care.Outlook{Grip: 1, Unseen: 9}},
 			{Vehicle: "bus", Generation: 3, Time: 1.8e9 + 60, Lat: 48.5, Lon: 9.1, Share: 0.6, Of: 5, Automatic: true, Outlook: care.Outlook{Grip: 0.1}},
 		},
-		Rules:     []care.Rule{{Condition: rules.Condition{{Name: "temperature", Low: math.Inf(-1), High: 2}}, Gain: 6, Error: 2, Evidence: care.Evidence{Normal: care.Tally{Passes: 1, Slid: 1}}}},
+		Rules:     []care.Rule{{Condition: rules.Condition{{Name: "temperature", Low: math.Inf(-1), High: 2}}, Pace: care.Careful, Gain: 6, Error: 2, Evidence: care.Evidence{Normal: care.Tally{Passes: 1, Slid: 1}}}},
 		Basis:     "basis",
 		News:      1,
 		Decisions: []care.Decision{{Time: 1.8e9, Place: "bridge", Why: "careful", Acted: true}},

@@ -35,7 +35,7 @@ func (l Leg) Why() string {
 	switch {
 	case l.Rule == nil:
 		return Normal + ": no vehicle has slid on this route"
-	case l.Careful && l.Rule.Pace() == Normal:
+	case l.Careful && l.Rule.Pace == Normal:
 		return Careful + ": it is too soon to be sure, or to be worth speeding up; else " + l.Rule.String()
 	}
 	return l.Rule.String()
@@ -141,7 +141,7 @@ func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64)
 		}
 		rule, gain := a.judge(l, i)
 		// What has been decided counts as begun, so that it takes a clear change to undo it.
-		if legs = append(legs, Leg{From: s.From + lap, To: s.To + lap, Rule: rule, Place: s.Name}); len(legs) > 1 && a.careful((s.From+s.To)/2) {
+		if legs = append(legs, Leg{From: s.From + lap, To: s.To + lap, Rule: rule, Place: s.Name}); len(legs) > 1 && gain > c.Pace-1+1e-9 && a.careful((s.From+s.To)/2) {
 			gain += switchCost / 2
 		}
 		gains = append(gains, gain)
@@ -149,8 +149,8 @@ func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64)
 	return legs, gains
 }
 
-// judge returns the gain of care on a stretch, over the recent readings of the context and with each rule's error on
-// the side of care, and the rule that has most part in that. Where most readings call for care, it is not optional.
+// judge returns the gain of care on a stretch, over the recent readings of the context and with a careful rule's error
+// added, and the rule that has most part in that. Where most readings call for care, it is not optional.
 func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 	c := a.course
 	if len(l.Rules) == 0 {
@@ -163,8 +163,10 @@ func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 		}
 	}
 	for i, share := range votes {
-		if gain += share * (l.Rules[i].Gain + l.Rules[i].Error); l.Rules[i].Pace() == Careful {
-			careful += share
+		if r := &l.Rules[i]; r.Pace == Careful {
+			gain, careful = gain+share*(r.Gain+r.Error), careful+share
+		} else {
+			gain += share * (c.Pace - 1)
 		}
 	}
 	if careful >= 0.5 {
@@ -172,7 +174,7 @@ func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 	}
 	if gain > 0 && careful > 0 { // then it is a careful rule that explains it
 		for i := range votes {
-			if l.Rules[i].Pace() == Normal {
+			if l.Rules[i].Pace == Normal {
 				votes[i] = 0
 			}
 		}

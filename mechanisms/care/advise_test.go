@@ -28,6 +28,9 @@ func TestNoSwitchingBeatsTheSolvers(t *testing.T) {
 					sum += gain
 				}
 			}
+			if was {
+				sum -= cost
+			}
 			return sum
 		}
 		paces := care.Switches(gains, start, cost)
@@ -42,8 +45,8 @@ func TestNoSwitchingBeatsTheSolvers(t *testing.T) {
 // icy are the lessons of some places that are slick below 2 °C.
 func icy(c *care.Course, places ...string) *care.Lessons {
 	b := &care.Book{Rules: []care.Rule{
-		{Condition: rules.Condition{{Name: "place", Words: places}, {Name: "temperature", Low: math.Inf(-1), High: 2}}, Gain: 6, Error: 1},
-		{Gain: -0.4},
+		{Condition: rules.Condition{{Name: "place", Words: places}, {Name: "temperature", Low: math.Inf(-1), High: 2}}, Pace: care.Careful, Gain: 6, Error: 1},
+		{Pace: care.Normal, Gain: -0.4},
 	}}
 	b.Open(c)
 	return b.Lessons()

@@ -120,13 +120,13 @@ func (c *Course) wary(stretch []*Passage, i int) bool {
 	return careful
 }
 
-// history gives each passage as two episodes: what it earned, and what it would have at the other pace. That is
+// episodes gives each passage as two: what it earned, and what it would have at the other pace. That is
 // the back-door formula, passage by passage, so it does not matter who chose to slow down, or why.
 //
 // Slowing down never causes a slide, which settles half of the cases. The rest go by those of the same stratum
 // that did take the other pace, and where those are few, by a risk in proportion to the force.
-func (b *Book) history() (*rules.History, error) {
-	c, h, rare := b.course, &rules.History{}, b.rareNames()
+func (b *Book) episodes(yield func(rules.Episode) bool) {
+	c, rare := b.course, b.rareNames()
 	for _, stretch := range b.stretches {
 		keys, strata := make([]string, len(stretch)), map[string]*Evidence{}
 		for i, p := range stretch {
@@ -137,18 +137,14 @@ func (b *Book) history() (*rules.History, error) {
 		}
 		for i, p := range stretch {
 			normal, careful := c.risks(p, strata[keys[i]])
-			e := rules.Episode{Situation: c.situation(p), Action: Careful, Reward: c.reward(true, careful)}
-			maps.DeleteFunc(e.Situation, func(name string, _ rules.Value) bool { return rare[name] })
-			err := h.Add(e)
-			if e.Action, e.Reward = Normal, c.reward(false, normal); err == nil && !math.IsNaN(normal) {
-				err = h.Add(e)
-			}
-			if err != nil {
-				return nil, err
+			s := c.situation(p)
+			maps.DeleteFunc(s, func(name string, _ rules.Value) bool { return rare[name] })
+			if !yield(rules.Episode{Situation: s, Action: Careful, Reward: c.reward(true, careful)}) ||
+				!math.IsNaN(normal) && !yield(rules.Episode{Situation: s, Action: Normal, Reward: c.reward(false, normal)}) {
+				return
 			}
 		}
 	}
-	return h, nil
 }
 
 // rareNames are the names of context beyond the commonest. Peers may make up any number.
@@ -160,7 +156,7 @@ func (b *Book) rareNames() map[string]bool {
 		}
 	}
 	for i, name := range slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) }) {
-		rare[name] = i >= road.MaxContext
+		rare[name] = i >= road.MaxContext && !slices.Contains(ownInputs, name)
 	}
 	return rare
 }

@@ -9,5 +9,5 @@ var Switches = switches
 func Greedy(c *Course, l *Lessons, now, along float64, context road.Context) bool {
 	stretch := c.at(along)
 	i := decide(l.Rules, situation(c.Stretches[stretch], outlook(l.latest[stretch], now), now, context))
-	return i >= 0 && l.Rules[i].Pace() == Careful
+	return i >= 0 && l.Rules[i].Pace == Careful
 }

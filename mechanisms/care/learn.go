@@ -5,30 +5,25 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"roadforce/mechanisms/rules"
 )
 
 // Rule says which pace is better where its condition holds, and why. In a list, the first that holds decides.
 type Rule struct {
 	Condition rules.Condition `json:"condition"`
+	Pace      string          `json:"pace"`
 	// Gain is what care is worth there, in stretches of progress, and Error its standard error.
 	Gain  float64 `json:"gain"`
 	Error float64 `json:"error"`
 	Evidence
 }
 
-// Pace is the better one.
-func (r *Rule) Pace() string {
-	if r.Gain > 0 {
-		return Careful
-	}
-	return Normal
-}
-
 // String reads as "careful: place is bridge, temperature below 2; slid on 14 of 17 passes, and on 0 of 31 with care; care gains 7.8 ± 0.9".
 func (r Rule) String() string {
 	return fmt.Sprintf("%s: %s; slid on %d of %d passes, and on %d of %d with care; care gains %.2f ± %.2f",
-		r.Pace(), r.Condition, r.Normal.Slid, r.Normal.Passes, r.Careful.Slid, r.Careful.Passes, r.Gain, r.Error)
+		r.Pace, r.Condition, r.Normal.Slid, r.Normal.Passes, r.Careful.Slid, r.Careful.Passes, r.Gain, r.Error)
 }
 
 // decide returns the number of the first rule that holds, or -1.
@@ -67,9 +62,11 @@ func (b *Book) train(chance func() float64, progress func(done float64) error) (
 	if !slices.ContainsFunc(b.Passages, func(p *Passage) bool { return p.Slid > 0 && p.stretch >= 0 }) {
 		return nil, nil
 	}
-	h, err := b.history()
-	if err != nil {
-		return nil, err
+	h := &rules.History{}
+	for e := range b.episodes {
+		if err := h.Add(e); err != nil {
+			return nil, err
+		}
 	}
 	if err = b.Population.Train(h, chance, progress); err != nil && progress(0) == nil { // it is full of names that have gone
 		b.Population = rules.Population{}
@@ -79,14 +76,31 @@ func (b *Book) train(chance func() float64, progress func(done float64) error) (
 		return nil, err
 	}
 	compact, err := b.Population.Compact(h, progress)
-	for _, r := range compact {
-		normal, _ := r.Estimate(Normal)
-		careful, _ := r.Estimate(Careful)
-		// Passes that all went alike have no scatter, yet one more might not have.
-		least := b.course.SlideCost / float64(normal.Episodes+2)
-		list = append(list, Rule{Condition: r.Condition, Gain: round(careful.Reward-normal.Reward, 3), Error: round(max(least, math.Hypot(careful.Error, normal.Error)), 3)})
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	list = b.confine(compact)
+	b.appraise(list)
+	return list, nil
+}
+
+// appraise gives each rule of a list its gain, from the episodes that it decides.
+func (b *Book) appraise(list []Rule) {
+	rewards := make([]map[string][]float64, len(list))
+	for i := range rewards {
+		rewards[i] = map[string][]float64{}
+	}
+	for e := range b.episodes {
+		of := rewards[decide(list, e.Situation)]
+		of[e.Action] = append(of[e.Action], e.Reward)
+	}
+	for i, of := range rewards {
+		normal, careful := slices.Concat(of[Normal], []float64{1}), slices.Concat(of[Careful], []float64{b.course.Pace}) // as if one more had held
+		n := float64(len(normal))
+		// Passes that all went alike have no scatter, yet the next might not.
+		standard := max(b.course.SlideCost/(n+1), math.Sqrt(stat.PopVariance(normal, nil)/n+stat.PopVariance(careful, nil)/float64(len(careful))))
+		list[i].Gain, list[i].Error = round(stat.Mean(careful, nil)-stat.Mean(normal, nil), 3), round(standard, 3)
+	}
 }
 
 // Lessons are what an Adviser needs of a book. They are immutable.

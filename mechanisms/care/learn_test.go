@@ -100,7 +100,7 @@ func TestARuleExplainsItself(t *testing.T) {
 	learn(t, b, c)
 	slid := len(slices.DeleteFunc(slices.Clone(b.Passages), func(p *care.Passage) bool { return p.Slid == 0 }))
 	want := fmt.Sprintf("careful: place is bridge, temperature below 2; slid on %d of %[1]d passes, and on 0 of 0 with care; care gains ", slid)
-	if len(b.Rules) != 2 || !strings.HasPrefix(b.Rules[0].String(), want) || b.Rules[1].Pace() != care.Normal {
+	if len(b.Rules) != 2 || !strings.HasPrefix(b.Rules[0].String(), want) || b.Rules[1].Pace != care.Normal {
 		t.Errorf("%v\nwant %s", b.Rules, want)
 	}
 	if b.Drop(func(p *care.Passage) bool { return p.Vehicle == "van" }); b.Rules != nil || b.Population.Len() > 0 {
@@ -118,6 +118,43 @@ func TestObeyingARuleDoesNotWearItAway(t *testing.T) {
 		}
 	})
 	if lessons := learn(t, b, c); !slices.Equal(cares(c, lessons, -3), []string{"bridge"}) || cares(c, lessons, 6) != nil {
+		t.Error(b.Rules)
+	}
+}
+
+// Whatever the first days bring, a vehicle that obeys its rules must not end up careful everywhere, or for ever.
+func TestNoRuleClaimsMoreThanItsSlidesShow(t *testing.T) {
+	c := avenue(8)
+	for name, test := range map[string]struct {
+		icyDays, days int
+		cold, warm    []string
+	}{
+		"one slide on the first trip":   {1, 1, nil, nil},
+		"a frost from the first day on": {3, 3, []string{"bridge"}, []string{"bridge"}},
+		"and then a spring":             {3, 40, []string{"bridge"}, nil},
+	} {
+		n := 0
+		b := diary(c, test.days, rand.New(rand.NewPCG(1, 0)), func(p *care.Passage, place string, _ float64) {
+			day := n / len(c.Stretches)
+			temperature := map[bool]float64{true: -2 - float64(day), false: 12}[day < test.icyDays]
+			p.Context, n = road.Context{"temperature": temperature}, n+1
+			if frosty(p, place, temperature); place == "bridge" && day >= test.icyDays {
+				p.Share = 0.6
+			}
+		})
+		if lessons := learn(t, b, c); !slices.Equal(cares(c, lessons, -3), test.cold) || !slices.Equal(cares(c, lessons, 12), test.warm) {
+			t.Errorf("%s: %v", name, b.Rules)
+		}
+	}
+}
+
+func TestASpillMakesNoRule(t *testing.T) {
+	c := avenue(8)
+	b := diary(c, 12, rand.New(rand.NewPCG(1, 0)), func(p *care.Passage, place string, _ float64) {
+		p.Time = 86400*20_000 + (p.Time-86400*20_000)/48 // all on one morning
+		frosty(p, place, 0)
+	})
+	if lessons := learn(t, b, c); cares(c, lessons, 0) != nil {
 		t.Error(b.Rules)
 	}
 }

@@ -22,6 +22,11 @@ func value(v any) rules.Value {
 	return rules.Number(math.NaN())
 }
 
+const place = "place"
+
+// ownInputs are those that are not from the context.
+var ownInputs = []string{place, "hour_utc", "grip", "unseen_h"}
+
 // situation is all that the rules may go by. The vehicle's own inputs win over a context of the same name.
 func situation(s Stretch, o Outlook, time float64, context road.Context) rules.Situation {
 	const day = 86400
@@ -29,7 +34,7 @@ func situation(s Stretch, o Outlook, time float64, context road.Context) rules.S
 	for name, v := range context {
 		inputs[strings.ToLower(name)] = value(v)
 	}
-	if inputs["place"] = rules.Word(s.Name); road.Date(time) > 0 {
+	if inputs[place] = rules.Word(s.Name); road.Date(time) > 0 {
 		inputs["hour_utc"] = rules.Number(round(math.Mod(time, day)/3600, 1))
 	}
 	inputs["grip"], inputs["unseen_h"] = rules.Number(o.Grip), rules.Number(o.Unseen)

@@ -148,6 +148,26 @@ func TestNoRuleClaimsMoreThanItsSlidesShow(t *testing.T) {
 	}
 }
 
+func TestTwoPlacesUnderOneRuleEachGetTheirOwnCause(t *testing.T) {
+	c, n := avenue(8), 0
+	b := diary(c, 60, rand.New(rand.NewPCG(1, 0)), func(p *care.Passage, place string, _ float64) {
+		day, temperature := n/len(c.Stretches), 12.0
+		if n++; day < 4 {
+			temperature = []float64{-3, 25}[day%2]
+		}
+		p.Context, p.Automatic = road.Context{"temperature": temperature}, true
+		switch slick := map[string]float64{"bridge": -3, "100-150 m": 25}[place]; {
+		case slick == temperature:
+			p.Slid = 0.1
+		case slick != 0 && day >= 4:
+			p.Share = 0.6
+		}
+	})
+	if lessons := learn(t, b, c); !slices.Equal(cares(c, lessons, -3), []string{"bridge"}) || cares(c, lessons, 12) != nil {
+		t.Error(b.Rules)
+	}
+}
+
 func TestASpillMakesNoRule(t *testing.T) {
 	c := avenue(8)
 	b := diary(c, 12, rand.New(rand.NewPCG(1, 0)), func(p *care.Passage, place string, _ float64) {

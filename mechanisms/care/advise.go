@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 )
@@ -141,7 +143,7 @@ func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64)
 		}
 		rule, gain := a.judge(l, i)
 		// What has been decided counts as begun, so that it takes a clear change to undo it.
-		if legs = append(legs, Leg{From: s.From + lap, To: s.To + lap, Rule: rule, Place: s.Name}); len(legs) > 1 && gain > c.Pace-1+1e-9 && a.careful((s.From+s.To)/2) {
+		if legs = append(legs, Leg{From: s.From + lap, To: s.To + lap, Rule: rule, Place: s.Name}); len(legs) > 1 && gain > (c.Pace-1)/2 && a.careful((s.From+s.To)/2) {
 			gain += switchCost / 2
 		}
 		gains = append(gains, gain)
@@ -149,34 +151,34 @@ func (a *Adviser) ahead(l *Lessons, along float64) (legs []Leg, gains []float64)
 	return legs, gains
 }
 
-// judge returns the gain of care on a stretch, over the recent readings of the context and with a careful rule's error
-// added, and the rule that has most part in that. Where most readings call for care, it is not optional.
+// judge returns the gain of care on a stretch, and the rule that has most part in that. Where half of the recent
+// readings of the context call for care, it is not optional. Where fewer do, its gain and that gain's error count by the
+// chance that they are right, and the others are noise.
 func (a *Adviser) judge(l *Lessons, stretch int) (rule *Rule, gain float64) {
 	c := a.course
 	if len(l.Rules) == 0 {
 		return nil, math.Inf(-1)
 	}
-	votes, careful := make([]float64, len(l.Rules)), 0.0
+	votes, readings := make([]float64, len(l.Rules)), float64(len(a.readings))
+	var careful, worth float64
 	for _, r := range a.readings {
 		if i := decide(l.Rules, situation(c.Stretches[stretch], outlook(l.latest[stretch], r.time), r.time, r.context)); i >= 0 {
-			votes[i] += 1 / float64(len(a.readings))
-		}
-	}
-	for i, share := range votes {
-		if r := &l.Rules[i]; r.Pace == Careful {
-			gain, careful = gain+share*(r.Gain+r.Error), careful+share
-		} else {
-			gain += share * (c.Pace - 1)
-		}
-	}
-	if careful >= 0.5 {
-		gain = math.Inf(1)
-	}
-	if gain > 0 && careful > 0 { // then it is a careful rule that explains it
-		for i := range votes {
-			if l.Rules[i].Pace == Normal {
-				votes[i] = 0
+			if votes[i]++; l.Rules[i].Pace == Careful {
+				careful, worth = careful+1, worth+l.Rules[i].Gain+l.Rules[i].Error
 			}
+		}
+	}
+	switch gain = c.Pace - 1; {
+	case 2*careful >= readings:
+		gain = math.Inf(1)
+	case careful > 0:
+		// A sensor's errors last a few seconds, so about one reading in four is new.
+		chance := distuv.UnitNormal.CDF((careful/readings - 0.5) * math.Sqrt(readings))
+		gain += chance * (worth/careful - gain)
+	}
+	for i := range votes {
+		if gain > 0 && l.Rules[i].Pace == Normal { // then it is a careful rule that explains it
+			votes[i] = 0
 		}
 	}
 	return &l.Rules[slices.Index(votes, slices.Max(votes))], gain

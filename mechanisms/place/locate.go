@@ -159,7 +159,7 @@ func (l *Locator) pinpoint(marks []mark, scores []float32) (fix Fix, shown bool)
 
 // unmistakable tells whether one picture stands out at one place alone.
 func (l *Locator) unmistakable(marks []mark, scores []float32) (along float64, plain bool) {
-	// About one picture in 500 does so at a wrong place, in the sets of docs/measurements.md.
+	// In recorded videos, a few pictures in a thousand do so at a wrong place.
 	const least, ahead = 6.5, 3 // standard deviations
 	best := slices.Index(scores, slices.Max(scores))
 	for i, m := range marks {

@@ -31,13 +31,16 @@ demo: build
 test:
 	$(GO) test ./...
 
+# These two mostly draw pictures, so only make test runs them.
+RENDERED = CameraStandsIn|TunnelThatNoFix
+
 # The tests that use a broker, against Mosquitto in place of the embedded one.
 test-mosquitto:
-	ROADFORCE_TEST_BROKER=mosquitto $(GO) test -count=1 ./daemon ./daemon/fleet ./cmd/...
+	ROADFORCE_TEST_BROKER=mosquitto $(GO) test -count=1 -skip '$(RENDERED)' ./daemon ./daemon/fleet ./cmd/...
 
 # The race detector needs a C compiler. The product does not.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race ./daemon ./daemon/fleet ./daemon/store ./sensors/live
+	CGO_ENABLED=1 $(GO) test -race -skip '$(RENDERED)' ./daemon ./daemon/fleet ./daemon/store ./sensors/live
 	CGO_ENABLED=1 $(GO) test -race ./daemon/hardware -run 'Latest|Disarmed|Keeper|Driver'
 
 fuzz:

@@ -8,17 +8,14 @@ import (
 	"math"
 	"time"
 
-	"roadforce/config"
 	"roadforce/sensors"
 	"roadforce/sensors/camera"
 )
 
 // eye brings pictures to the spotter, from a camera or a rig. A picture that finds it busy is dropped.
 type eye struct {
-	spotter  *spotter
-	settings *config.Camera
-	faults   *faults
-	shots    chan shot
+	spotter *spotter
+	shots   chan shot
 }
 
 // shot is a picture, and when it arrived.
@@ -30,7 +27,7 @@ type shot struct {
 }
 
 func newEye(s *spotter) *eye {
-	return &eye{spotter: s, settings: s.cfg.Camera, faults: s.faults, shots: make(chan shot, 1)}
+	return &eye{spotter: s, shots: make(chan shot, 1)}
 }
 
 // run returns once the ticks have ended and the last places are in the store.
@@ -57,8 +54,8 @@ func (e *eye) run(ticks <-chan tick) {
 				s.time -= lead
 			}
 			picture, err := s.picture()
-			if e.faults.set(cameraFailed, err); err == nil {
-				e.spotter.see(picture, s.time-e.settings.Latency)
+			if e.spotter.faults.set(cameraFailed, err); err == nil {
+				e.spotter.see(picture, s.time-e.spotter.cfg.Camera.Latency)
 			}
 			if s.seen != nil {
 				close(s.seen)
@@ -83,19 +80,19 @@ func (e *eye) watch(ctx context.Context) {
 	const retry = time.Second
 	for ctx.Err() == nil {
 		if err := e.film(ctx); !errors.Is(err, io.EOF) && ctx.Err() == nil {
-			e.faults.set(cameraFailed, err)
+			e.spotter.faults.set(cameraFailed, err)
 			time.Sleep(retry)
 		}
 	}
 }
 
 func (e *eye) film(ctx context.Context) error {
-	source, err := camera.Open(e.settings.Path, e.settings.Rate)
+	source, err := camera.Open(e.spotter.cfg.Camera.Path, e.spotter.cfg.Camera.Rate)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	for beat := time.Tick(sensors.Duration(1 / e.settings.Rate)); ctx.Err() == nil; <-beat {
+	for beat := time.Tick(sensors.Duration(1 / e.spotter.cfg.Camera.Rate)); ctx.Err() == nil; <-beat {
 		picture, err := source.Next()
 		if err != nil {
 			return err

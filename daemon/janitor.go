@@ -12,8 +12,6 @@ import (
 const (
 	// These trade what a power cut loses against the wear on an SD card. Peers' experiences can be fetched again.
 	flushEvery, flushOwnEvery = 30 * time.Second, 5 * time.Second
-	// flushAt is how many bytes may wait for the disk in any case.
-	flushAt = store.MaxBuffered / 8
 	// retidyAfter keeps a full disk from being filled with a half-written copy again and again.
 	retidyAfter = 10 * time.Minute
 )
@@ -41,7 +39,7 @@ func setAside(cause error) error {
 }
 
 func flushDue(since time.Duration, recorded bool, buffered int) bool {
-	return since >= flushEvery || recorded && since >= flushOwnEvery || buffered >= flushAt
+	return since >= flushEvery || recorded && since >= flushOwnEvery || buffered >= store.FlushAt
 }
 
 // keepHouse does all of the store's writing, and serves it to commands, until ctx ends.

@@ -98,7 +98,7 @@ func (r *Replay) Learn(ctx context.Context, db *store.Store) (lesson Lesson, err
 		if added {
 			lesson.Added, lesson.Revised = lesson.Added+1, e.Revision > 0
 		}
-		if err == nil && db.Buffered() > flushAt {
+		if err == nil && db.Buffered() > store.FlushAt {
 			err = db.Flush()
 		}
 		return errors.Join(err, ctx.Err())

@@ -33,7 +33,7 @@ type spotter struct {
 }
 
 func newSpotter(w *workshop, route *geo.Path) *spotter {
-	return &spotter{workshop: w, route: route, stale: true}
+	return &spotter{workshop: w, route: route}
 }
 
 // step follows the loop.
@@ -89,7 +89,6 @@ func (s *spotter) whereabouts(time float64) (p place.Place, ok bool) {
 	status, since := &s.last.Status, s.odometerAt(time)-s.fixed.V
 	p.Speed, p.Accuracy = status.Speed, status.Pose.Accuracy+reckoning*math.Abs(since)
 	if s.route != nil && status.Located {
-
 		along := status.Along - (s.odometer - s.odometerAt(time))
 		p.At, p.Heading = s.route.At(along), s.route.Heading(along, s.cfg.Map.Spacing())
 	} else if status.HasPose && math.Abs(time-s.fixed.Time) < control.Silence {

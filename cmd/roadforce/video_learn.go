@@ -73,7 +73,7 @@ func keepReels(db *store.Store, vehicle string, reels []*place.Reel, spacing flo
 		if seen += len(reel.Places); kept {
 			added += len(reel.Places)
 		}
-		if err == nil && db.Buffered() > store.MaxBuffered/8 {
+		if err == nil && db.Buffered() > store.FlushAt {
 			err = db.Flush()
 		}
 		if err != nil {

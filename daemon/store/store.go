@@ -105,6 +105,9 @@ func reader(from source) *Store {
 // MaxBuffered bytes, and its Flush does nothing.
 func Volatile() *Store { return &Store{limit: MaxBuffered} }
 
+// FlushAt is how many bytes a writer may leave waiting for the disk.
+const FlushAt = MaxBuffered / 8
+
 // Buffered is the size in bytes of the changes that are not yet on disk.
 func (s *Store) Buffered() int {
 	s.mu.Lock()

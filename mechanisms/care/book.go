@@ -10,6 +10,7 @@ import (
 	"roadforce/mechanisms/geo"
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/rules"
+	"roadforce/mechanisms/series"
 )
 
 // The bounds of a book.
@@ -62,7 +63,7 @@ func (b *Book) Open(c *Course) {
 			found[at] = c.find(p)
 		}
 		if p.stretch = found[at]; p.stretch >= 0 && p.Of != c.speed(p.stretch) {
-			p.Share, p.Of = round(p.Share*p.Of/c.speed(p.stretch), 2), c.speed(p.stretch)
+			p.Share, p.Of = series.Round(p.Share*p.Of/c.speed(p.stretch), 2), c.speed(p.stretch)
 		}
 	}
 	b.course = c

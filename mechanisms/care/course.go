@@ -13,6 +13,7 @@ import (
 	"sort"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/series"
 )
 
 // Settings say what care is, and what it is worth.
@@ -115,7 +116,7 @@ func (c *Course) basis() string {
 // speed is the route's in the middle of a stretch.
 func (c *Course) speed(stretch int) float64 {
 	s := c.Stretches[stretch]
-	return round(max(geo.SlowestPace, c.Route.SpeedAt((s.From+s.To)/2)), 2)
+	return series.Round(max(geo.SlowestPace, c.Route.SpeedAt((s.From+s.To)/2)), 2)
 }
 
 // at returns the number of the stretch that a distance is in.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"roadforce/mechanisms/rules"
+	"roadforce/mechanisms/series"
 )
 
 // Rule says which pace is better where its condition holds, and why. In a list, the first that holds decides.
@@ -99,7 +100,7 @@ func (b *Book) appraise(list []Rule) {
 		n := float64(len(normal))
 		// Passes that all went alike have no scatter, yet the next might not.
 		standard := max(b.course.SlideCost/(n+1), math.Sqrt(stat.PopVariance(normal, nil)/n+stat.PopVariance(careful, nil)/float64(len(careful))))
-		list[i].Gain, list[i].Error = round(stat.Mean(careful, nil)-stat.Mean(normal, nil), 3), round(standard, 3)
+		list[i].Gain, list[i].Error = series.Round(stat.Mean(careful, nil)-stat.Mean(normal, nil), 3), series.Round(standard, 3)
 	}
 }
 

@@ -58,11 +58,7 @@ func outlook(passages []*Passage, now float64) Outlook {
 			o.Grip, o.Unseen = min(o.Grip, road.Grip{Slid: p.Slid, Time: p.Time}.At(now)), min(o.Unseen, hours)
 		}
 	}
-	return Outlook{round(o.Grip, 2), round(o.Unseen, 1)}
-}
-
-func round(x float64, decimals int) float64 {
-	return math.Round(x*math.Pow10(decimals)) / math.Pow10(decimals)
+	return Outlook{series.Round(o.Grip, 2), series.Round(o.Unseen, 1)}
 }
 
 // passages reads the passes over some stretches in a row. One with no date, or with no two speeds to
@@ -95,7 +91,7 @@ func (c *Course) passage(d *road.Drive, origin float64, stretch int) *Passage {
 	start := s.From
 	for along, slide := range d.Slides() {
 		if along += origin; along >= s.From && along < min(s.To, end) {
-			start, end, p.Slid = min(start, along-2*before*slide.Speed), along, round(slide.Grip, 3)
+			start, end, p.Slid = min(start, along-2*before*slide.Speed), along, series.Round(slide.Grip, 3)
 		}
 	}
 	var shares []float64
@@ -113,9 +109,9 @@ func (c *Course) passage(d *road.Drive, origin float64, stretch int) *Passage {
 		return nil
 	}
 	at := c.Route.Path.At(middle).LatLon()
-	p.Lat, p.Lon, p.Course = round(at.Lat, 7), round(at.Lon, 7), round(at.Course(c.Route.Path.Heading(middle, c.cell)), 0)
+	p.Lat, p.Lon, p.Course = series.Round(at.Lat, 7), series.Round(at.Lon, 7), series.Round(at.Course(c.Route.Path.Heading(middle, c.cell)), 0)
 	p.Along, p.Of = math.Round(middle), c.speed(stretch)
-	p.Time, p.Share, p.Context = math.Round(clock), round(series.Median(shares), 2), d.ContextAt(min(middle, end)-origin)
+	p.Time, p.Share, p.Context = math.Round(clock), series.Round(series.Median(shares), 2), d.ContextAt(min(middle, end)-origin)
 	return p
 }
 

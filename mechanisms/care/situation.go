@@ -7,6 +7,7 @@ import (
 
 	"roadforce/mechanisms/road"
 	"roadforce/mechanisms/rules"
+	"roadforce/mechanisms/series"
 )
 
 // value takes one of a context. What the rules could not hold is missing.
@@ -35,7 +36,7 @@ func situation(s Stretch, o Outlook, time float64, context road.Context) rules.S
 		inputs[strings.ToLower(name)] = value(v)
 	}
 	if inputs[place] = rules.Word(s.Name); road.Date(time) > 0 {
-		inputs["hour_utc"] = rules.Number(round(math.Mod(time, day)/3600, 1))
+		inputs["hour_utc"] = rules.Number(series.Round(math.Mod(time, day)/3600, 1))
 	}
 	inputs["grip"], inputs["unseen_h"] = rules.Number(o.Grip), rules.Number(o.Unseen)
 	return inputs

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"roadforce/mechanisms/geo"
+	"roadforce/mechanisms/series"
 	"roadforce/mechanisms/vehicle"
 )
 
@@ -140,19 +141,15 @@ type hazard struct {
 // Tile is where the slide began.
 func (s *Slide) Tile() geo.Tile { return geo.TileAt(onWire(s.Line[0])) }
 
-func round(x float64, decimals int) float64 {
-	return math.Round(x*math.Pow10(decimals)) / math.Pow10(decimals)
-}
-
 // onWire rounds a point as a hazard does, so that its sender and its reader agree on its tile.
 func onWire(p geo.Point) geo.LatLon {
 	at := p.LatLon()
-	return geo.LatLon{Lat: round(at.Lat, 7), Lon: round(at.Lon, 7)}
+	return geo.LatLon{Lat: series.Round(at.Lat, 7), Lon: series.Round(at.Lon, 7)}
 }
 
 // Hazard encodes a slide.
 func (s *Slide) Hazard() ([]byte, error) {
-	h := hazard{round(s.Time, 3), round(s.Grip, 3), round(s.Speed, 2), round(s.Line[0].LatLon().Course(s.Heading), 1), round(s.Accuracy, 3), nil, s.Traits}
+	h := hazard{series.Round(s.Time, 3), series.Round(s.Grip, 3), series.Round(s.Speed, 2), series.Round(s.Line[0].LatLon().Course(s.Heading), 1), series.Round(s.Accuracy, 3), nil, s.Traits}
 	for _, p := range s.Line {
 		h.Line = append(h.Line, [2]float64{onWire(p).Lat, onWire(p).Lon})
 	}
